@@ -1,0 +1,34 @@
+"""Semantic textual relatedness: read sentence pairs, score them, and judge the scores."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from strlib.errors import StrlibError
+
+if TYPE_CHECKING:
+    from strlib.corpora import load
+    from strlib.reading import read_pairs
+    from strlib.stats import compare, spearman
+    from strlib.systems import relatedness
+
+__version__ = "0.1.0"
+__all__ = ["StrlibError", "compare", "load", "read_pairs", "relatedness", "spearman"]
+
+_HOMES = {
+    "compare": "stats",
+    "load": "corpora",
+    "read_pairs": "reading",
+    "relatedness": "systems",
+    "spearman": "stats",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `strlib --help` loads no scientific library.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'strlib' has no attribute {name!r}")
+    return getattr(import_module(f"strlib.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,66 @@
+"""Where a table starts, and whether its first row holds names or data."""
+
+import re
+from collections.abc import Callable
+from statistics import mode
+
+from strlib.reading.cells import is_missing, is_number
+from strlib.reading.layout import is_numeric
+from strlib.reading.source import Row, Source, filled
+
+NAME = re.compile(r"(?=.{1,30}$)(\S+ ){0,2}\S*[^\s.?!。！？।።؟]")  # Short, and not a sentence.
+
+
+def find_header(
+    source: Source, head: list[Row], count_names: Callable[[list[str]], int], header: str | None
+) -> tuple[list[str] | None, list[Row]]:
+    """The column names, if there are any, and the rows of data among these first rows."""
+    rows = [cells for _, cells in head]
+    usual = mode(map(filled, reversed(rows)))
+
+    def set_apart(place: int) -> bool:
+        """Does a blank row come before this one?"""
+        height = 1 + "".join(rows[place - 1]).count("\n") * bool(source.separator)
+        return place > 0 and head[place][0] > head[place - 1][0] + height
+
+    # Known names mark the header, unless what stands above them is data.
+    counts = [count_names(cells) - any(map(is_number, cells)) for cells in rows[:50]]
+    best = counts.index(max(counts))
+    if header != "no" and counts[best] > (filled(rows[best]) < usual):
+        full = [cells for cells in rows[:best] if filled(cells) >= filled(rows[best])]
+        scored = any(is_number(cell) for cells in full for cell in cells)
+        if not full or (counts[best] > 1 and (set_apart(best) or (len(full) < 2 and not scored))):
+            return rows[best], head[best + 1 :]
+
+    # A header may leave one column unnamed, as pandas does with its index.
+    start = next(n for n, cells in enumerate(rows) if filled(cells) >= usual - (usual > 2))
+    if header == "yes" or (header is None and _holds_names(source, head[start:])):
+        return rows[start], head[start + 1 :]
+    titles = [filled(cells) == 1 for cells in rows[:start]]
+    comments = all(cells and cells[0].startswith("#") for cells in rows[:start])
+    return None, head[start:] if comments or (all(titles) and set_apart(start)) else head
+
+
+def _holds_names(source: Source, head: list[Row]) -> bool:
+    """Is this first row a header, although we know none of its names?"""
+    (number, first), rows = head[0], [cells for _, cells in head[1:]]
+    names = [cell.strip() for cell in first if cell.strip()]
+    if len(names) > 1 and names == [str(place) for place in range(len(names))]:
+        return True  # pandas numbers the columns that have no name.
+    if not rows or any(map(is_number, names)) or not all(map(NAME.fullmatch, names)):
+        return False
+    heads_numbers = any(
+        not is_missing(name) and is_numeric([cells[place] for cells in rows if place < len(cells)])
+        for place, name in enumerate(first)
+    )
+    if heads_numbers != _is_short(rows):
+        return heads_numbers
+    if heads_numbers and not any(re.search(r"\d", name) for name in names) and len(names) < 3:
+        return True  # Above ids and predictions.
+    raise source.error(number, "this could be column names or data; pass --header yes or no")
+
+
+def _is_short(rows: list[list[str]]) -> bool:
+    """Do these rows hold single words and codes, as a header does, rather than sentences?"""
+    short = [all(NAME.fullmatch(cell.strip()) for cell in cells if cell.strip()) for cells in rows]
+    return 2 * sum(short) >= len(rows)

@@ -1,0 +1,156 @@
+"""Pairs, predictions and plain tables, checked row by row."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from strlib.errors import StrlibError
+from strlib.reading.cells import CellError, numbers, split_texts, strings
+from strlib.reading.names import PAIRS, PREDICTIONS, Vocabulary, columns_called
+from strlib.reading.source import ABSENT, shown
+from strlib.reading.table import Table
+
+Cells = dict[str, list[str]]  # Some rows' cells for each role.
+TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def read_pairs(path: str | Path, **options: str | int | None) -> pd.DataFrame:
+    """Read pair_id, text1, text2 and score (NaN if unlabelled) from any supported file.
+
+    Where the file leaves a doubt, `text1`, `text2`, `text`, `score` and `id` name a column by its
+    header or its number from 1. `strlib.read_options.OPTIONS` describes these and the rest.
+    """
+    return pd.concat(stream_pairs(path, **options), ignore_index=True)
+
+
+def stream_pairs(path: str | Path, **options: str | int | None) -> Iterator[pd.DataFrame]:
+    """The rows of `read_pairs` in batches. A late fault is raised after earlier batches."""
+    return _stream(path, PAIRS, _given(options), _pairs)
+
+
+def read_predictions(path: str | Path, **options: str | int | None) -> pd.Series:
+    """Read predicted scores, indexed by pair id."""
+    frame = pd.concat(_stream(path, PREDICTIONS, _given(options), _predictions))
+    return frame.set_index("pair_id")["score"]
+
+
+def read_table(path: str | Path, **options: str | int | None) -> pd.DataFrame:
+    """Read any table as trimmed strings under lower-case names, indexed by line."""
+    table = Table(path, {}, {"header": "yes"} | _given(options))
+    lines, rows = (sum(parts, []) for parts in zip(*table.batches(), strict=True))
+    columns = {}
+    for place, name in enumerate(name.strip().lower() for name in table.names):
+        if name in columns:
+            raise StrlibError(f"{path}: two columns are called {shown(name)}")
+        if name:
+            columns[name] = strings([row[place] for row in rows])
+    frame = pd.DataFrame(columns).set_axis(lines)
+    frame.attrs["where"] = f"{path}, {table.source.unit}"
+    return frame
+
+
+def _given(options: dict[str, str | int | None]) -> dict[str, str]:
+    return {name: str(value) for name, value in options.items() if value not in (None, "")}
+
+
+def _pairs(cells: Cells) -> dict[str, object]:
+    texts = split_texts(cells["text"]) if "text" in cells else (cells["text1"], cells["text2"])
+    if "" in texts[0] or "" in texts[1]:
+        _check_empty_texts(cells["id"], *texts)
+    advice = "; correct the score, or pass --score with another column or 'none'"
+    score = numbers(cells["score"], advice) if "score" in cells else np.nan
+    return {"text1": strings(texts[0]), "text2": strings(texts[1]), "score": score}
+
+
+def _check_empty_texts(ids: Sequence[str], firsts: Sequence[str], seconds: Sequence[str]) -> None:
+    """An empty text is allowed, but not in a row that is no pair at all."""
+    for place, (pair_id, first, second) in enumerate(zip(ids, firsts, seconds, strict=True)):
+        if first is ABSENT or second is ABSENT:
+            raise CellError(place, "this record lacks one of the two texts")
+        if not (first and second) and TOTAL.fullmatch((first or second or pair_id).strip()):
+            raise CellError(place, "this looks like a row of totals, not a pair; remove it")
+
+
+def _predictions(cells: Cells) -> dict[str, object]:
+    scores = numbers(cells["score"])
+    if (missing := np.isnan(scores)).any():
+        place = int(missing.argmax())
+        raise CellError(place, f"the prediction for {shown(cells['id'][place])} is missing")
+    return {"score": scores}
+
+
+def _stream(
+    path: str | Path,
+    vocabulary: Vocabulary,
+    options: dict[str, str],
+    convert: Callable[[Cells], dict[str, object]],
+) -> Iterator[pd.DataFrame]:
+    def reopen() -> Table:
+        return Table(path, vocabulary, options)
+
+    table = reopen()
+    if _numbered_by_origin(table) and _first_repeat(reopen()):
+        del table.roles["id"]
+    seen, count = _SeenIds(reopen), 0
+    for lines, rows in table.batches():
+        cells = {role: list(map(itemgetter(place), rows)) for role, place in table.roles.items()}
+        index = pd.RangeIndex(count, count := count + len(rows))
+        if "id" not in cells:
+            cells["id"] = list(map(str, range(index.start + 1, count + 1)))
+        try:
+            columns, ids = convert(cells), strings(cells["id"])
+            if (blank := ids == "").any():
+                raise CellError(blank.argmax(), "the id is blank; fill it in, or pass --id none")
+        except CellError as error:
+            raise table.source.error(lines[error.place], str(error)) from None
+        if "id" in table.roles:
+            seen.add(ids.tolist())
+        yield pd.DataFrame({"pair_id": ids, **columns}).set_axis(index)
+    seen.check()
+
+
+def _numbered_by_origin(table: Table) -> bool:
+    """Corpora drawn from several files may keep each pair's number within its own file."""
+    if "id" in table.options or table.roles.get("id") not in columns_called(table.names, "id"):
+        return False
+    return bool(table.texts and columns_called(table.names, "file(name)?"))
+
+
+class _SeenIds:
+    """Finds a repeated id in eight bytes a row: by hash first, then in the file to be sure."""
+
+    def __init__(self, reopen: Callable[[], Table]) -> None:
+        self.reopen = reopen
+        self.sorted = np.empty(0, np.int64)
+        self.recent: list[np.ndarray] = []
+
+    def add(self, ids: list[str]) -> None:
+        self.recent.append(np.fromiter(map(hash, ids), np.int64, len(ids)))
+        if sum(map(len, self.recent)) > len(self.sorted):  # Each doubling: early, yet cheap.
+            self.check()
+
+    def check(self) -> None:
+        self.sorted, self.recent = np.concatenate([self.sorted, *self.recent]), []
+        self.sorted.sort()
+        suspects = self.sorted[1:][self.sorted[1:] == self.sorted[:-1]]
+        if len(suspects) and (error := _first_repeat(self.reopen(), set(suspects.tolist()))):
+            raise error
+
+
+def _first_repeat(table: Table, suspects: set[int] | None = None) -> StrlibError | None:
+    first_lines: dict[str, int] = {}
+    for lines, rows in table.batches():
+        ids = strings([row[table.roles["id"]] for row in rows]).tolist()
+        for line, pair_id in zip(lines, ids, strict=True):
+            if pair_id in first_lines:
+                earlier = f"{table.source.unit} {first_lines[pair_id]}"
+                advice = ", or pass --id with another column or 'none'" if table.texts else ""
+                problem = f"the id {shown(pair_id)} is also on {earlier}; make it unique{advice}"
+                return table.source.error(line, problem)
+            if suspects is None or hash(pair_id) in suspects:
+                first_lines[pair_id] = line
+    return None

@@ -52,13 +52,15 @@ class Cache:
             with replacing(path) as scratch:
                 scratch.write_bytes(_checksum(path, body) + body)
         except OSError as error:
-            raise StrlibError(
-                f"cannot write to {self.folder}: {error.strerror}; set STRLIB_CACHE to another folder"
-            ) from error
+            raise unwritable(error) from error
 
     def _path(self, text: str) -> Path:
         name = _digest(text)
         return self.folder / name[:2] / name[2:]
+
+
+def unwritable(error: OSError) -> StrlibError:
+    return StrlibError(f"cannot write the embedding cache ({error}); set STRLIB_CACHE to move it")
 
 
 def _digest(text: str) -> str:

@@ -1,14 +1,18 @@
 """Load a sentence-transformers or Hugging Face model, and run it in batches. Needs torch."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
 
 from strlib.neural.cache import Entry
+from strlib.neural.sources import fetch_manifests
 
 # Padded tokens in a batch. On a CPU, small batches stay in the processor's cache.
 TOKENS_PER_THREAD = 512
@@ -25,14 +29,36 @@ def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         start += size
 
 
+def load(source: str, revision: str | None) -> SentenceTransformer:
+    """Prefer the files on disk: with no network, asking the hub about them takes minutes."""
+    transformers.logging.disable_progress_bar()
+    read = partial(
+        SentenceTransformer, source, revision=revision, model_kwargs={"dtype": "float32"}
+    )
+    if revision:
+        # Given half a download, the library would make up a pooling or a vocabulary.
+        fetch_manifests(source, revision)
+        with suppress(OSError, TypeError, ValueError):
+            network = read(local_files_only=True)
+            if _has_vocabulary(network):
+                return network
+    network = read()
+    if not _has_vocabulary(network):
+        raise ValueError("its tokeniser's files are missing")
+    return network
+
+
+def _has_vocabulary(network: SentenceTransformer) -> bool:
+    tokenizer = network.tokenizer
+    return isinstance(tokenizer, Tokenizer) or len(tokenizer) > len(tokenizer.all_special_ids)
+
+
 class Model:
     """`network` is a chain of modules: a transformer, then pooling and whatever follows it."""
 
     def __init__(self, source: str, revision: str | None, precision: str) -> None:
-        transformers.logging.disable_progress_bar()
-        self.network = SentenceTransformer(
-            source, revision=revision, model_kwargs={"dtype": torch.float32}
-        ).eval()
+        self.network = load(source, revision).eval()
+        self.prompt = self.network.prompts.get(self.network.default_prompt_name or "")
         self.bfloat16 = precision == "bfloat16"
         self.on_gpu = self.network.device.type != "cpu"
         if self.bfloat16:
@@ -44,23 +70,38 @@ class Model:
 
     def embed(self, texts: list[str]) -> Iterator[tuple[str, Entry]]:
         """Each text with its entry, as soon as its batch is done."""
-        tokenizer = self.network.tokenizer
-        ids = tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
-        room = self.network.max_seq_length - tokenizer.num_special_tokens_to_add()
-        for positions, features in self.run(texts):
+        counts = [self.count(text) for text in texts]
+        lengths = [length for _, _, length in counts]
+        for positions, features in self.run(texts, lengths):
             for position, vector in zip(positions, self.pool(features), strict=True):
-                tokens = ids[position]
-                unknown = tokens.count(tokenizer.unk_token_id)
-                yield texts[position], Entry(vector, len(tokens), unknown, len(tokens) > room)
+                tokens, unknown, length = counts[position]
+                truncated = length > self.network.max_seq_length
+                yield texts[position], Entry(vector, tokens, unknown, truncated)
 
-    def run(self, texts: list[str]) -> Iterator[tuple[list[int], dict[str, Any]]]:
+    def count(self, text: str) -> tuple[int, int, int]:
+        """A text's tokens, the unknown ones among them, and its length with marks and prompt."""
+        tokenizer = self.network.tokenizer
+        if isinstance(tokenizer, Tokenizer):  # A static model, which adds no marks.
+            tokens = tokenizer.encode(text, add_special_tokens=False).tokens
+            unknown = tokens.count(getattr(tokenizer.model, "unk_token", None))
+            return len(tokens), unknown, len(tokens)
+        ids = tokenizer.encode(text, add_special_tokens=False, verbose=False)
+        prompt = tokenizer.tokenize(self.prompt) if self.prompt else []
+        length = len(prompt) + len(ids) + tokenizer.num_special_tokens_to_add()
+        return len(ids), ids.count(tokenizer.unk_token_id), length
+
+    def run(
+        self, texts: list[str], lengths: list[int] | None = None
+    ) -> Iterator[tuple[list[int], dict[str, Any]]]:
         """For each batch, its positions in `texts` and the transformer's inputs and outputs."""
-        ids = self.network.tokenizer(texts, verbose=False)["input_ids"]
-        lengths = [min(len(tokens), self.network.max_seq_length) for tokens in ids]
+        lengths = lengths or [self.count(text)[2] for text in texts]
+        lengths = [min(length, self.network.max_seq_length) for length in lengths]
         budget = TOKENS_ON_GPU if self.on_gpu else TOKENS_PER_THREAD * torch.get_num_threads()
         device = self.network.device
         for positions in batches(lengths, budget):
-            inputs = self.network.preprocess([texts[position] for position in positions])
+            inputs = self.network.preprocess(
+                [texts[position] for position in positions], self.prompt
+            )
             inputs = {k: v.to(device) if torch.is_tensor(v) else v for k, v in inputs.items()}
             with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, self.bfloat16):
                 features = self.network[0](inputs)
@@ -69,7 +110,8 @@ class Model:
     @torch.inference_mode()
     def pool(self, features: dict[str, Any]) -> np.ndarray:
         """Sentence vectors from token vectors, in float32: rounding here would make false ties."""
-        features["token_embeddings"] = features["token_embeddings"].float()
+        if "token_embeddings" in features:
+            features["token_embeddings"] = features["token_embeddings"].float()
         for module in list(self.network)[1:]:
             features = module(features)
-        return features["sentence_embedding"].cpu().numpy()
+        return features["sentence_embedding"].float().cpu().numpy()

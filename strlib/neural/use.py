@@ -1,0 +1,42 @@
+"""The Universal Sentence Encoder, or any SavedModel that maps strings to vectors."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import filelock
+import pooch
+import tensorflow as tf
+
+from strlib.files import cache_folder
+from strlib.neural.cache import Entry
+
+BATCH_SIZE = 256  # It averages word vectors, so nothing is padded and length hardly matters.
+
+
+class SavedModel:
+    def __init__(self, source: str) -> None:
+        folder = Path(source) if Path(source).is_dir() else download(source)
+        self.network = tf.saved_model.load(os.fspath(folder))
+
+    def embed(self, texts: list[str]) -> Iterator[tuple[str, Entry]]:
+        for start in range(0, len(texts), BATCH_SIZE):
+            batch = texts[start : start + BATCH_SIZE]
+            for text, vector in zip(batch, self.network(tf.constant(batch)).numpy(), strict=True):
+                # Its tokeniser is hidden in the graph, and hashes the words that it does not know.
+                yield text, Entry(vector, len(text.split()), unknown=0, truncated=False)
+
+
+def download(address: str) -> Path:
+    """Fetch and unpack a model from a TensorFlow Hub address, once."""
+    folder = cache_folder("models") / hashlib.sha256(address.encode()).hexdigest()[:16]
+    with filelock.FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            with TemporaryDirectory(dir=folder.parent) as scratch:
+                archive = f"{address}?tf-hub-format=compressed"
+                unpack = pooch.Untar(extract_dir="model")
+                pooch.retrieve(archive, None, "model.tar.gz", scratch, unpack, progressbar=True)
+                Path(scratch, "model").rename(folder)
+    return folder

@@ -10,6 +10,10 @@ class StrlibError(ValueError):
     """Bad input or a missing requirement. The message names the cause and the remedy."""
 
 
+class NotApplicable(StrlibError):
+    """Nothing is wrong, but this material cannot answer the question. A run skips it, saying why."""
+
+
 def check_choice(kind: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise StrlibError(f"unknown {kind} {value!r}; choose from: {', '.join(choices)}")

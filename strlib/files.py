@@ -1,6 +1,7 @@
 """Where things are kept, and how they are written safely."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,3 +36,14 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def slug(name: str) -> str:
+    """A name that is safe in paths, links and Markdown: its ASCII punctuation becomes hyphens."""
+    return re.sub(r"[\x00-/:-@\[-`{-\x7f]+", "-", name).strip("-") or "pairs"
+
+
+def resolve(path: str) -> Path:
+    """A notebook's relative path means the same from `notebooks/` as from the folder above."""
+    here, given = Path.cwd(), Path(path).expanduser()
+    return (here.parent if here.name == "notebooks" and not given.exists() else here) / given

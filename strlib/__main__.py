@@ -1,0 +1,5 @@
+import sys
+
+from strlib.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Analyses. Each takes pairs or predictions, and returns a tidy table of ids and numbers."""

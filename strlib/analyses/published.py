@@ -1,0 +1,27 @@
+"""Other people's figures, from `data/published`."""
+
+import pandas as pd
+
+from strlib.files import DATA
+
+# The published row that each of our replications is measured against.
+COUNTERPARTS = {"overlap": "lexical overlap", "satlab": "SATLab", "ysp": "YSP"}
+
+
+def read(name: str) -> pd.DataFrame:
+    return pd.read_csv(DATA / "published" / f"{name}.csv")
+
+
+def satlab_table(language: str) -> dict[str, float]:
+    """A column of SATLab's Table 1, by row name. Empty where the paper has none."""
+    table = read("satlab_table1")
+    return table[table["language"] == language].set_index("row")["published"].to_dict()
+
+
+def counterparts(language: str) -> dict[str, float]:
+    """The published test score of each system that we replicate."""
+    table = read("scores")
+    teams = table[table["language"] == language].groupby("team")["spearman"].first()
+    found = {system: teams[team] for system, team in COUNTERPARTS.items() if team in teams}
+    best = satlab_table(language).get("Best")
+    return found if best is None else found | {"satlab-tfidf": best}

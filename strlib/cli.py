@@ -1,0 +1,104 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from strlib import __version__
+from strlib.errors import StrlibError
+from strlib.read_options import OPTIONS
+from strlib.registry import SYSTEMS
+
+SYSTEM_HELP = f"{', '.join(SYSTEMS)}, or your own as module:Class"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="strlib", description="Study semantic textual relatedness.")
+    parser.add_argument("--version", action="version", version=f"strlib {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    run = commands.add_parser("run", help="run the notebooks on a corpus, and write a report")
+    add = run.add_argument
+    add("corpus", nargs="?", default="sample", help="sample (default), semrel, a file or a folder")
+    add("--languages", type=comma_separated, action="extend", default=[], metavar="eng,amh")
+    add("--notebooks", nargs="+", action="extend", default=[], metavar="NAME",
+        help="names, numbers, or your own files or folder (default: all)")  # fmt: skip
+    add("--neural", action="store_true", help="also run the systems that need an encoder")
+    add("--system", action="append", default=[], help=f"analyse it too; repeatable: {SYSTEM_HELP}")
+    add("--submission", action="append", default=[], metavar="NAME=FOLDER",
+        help="analyse a folder of pred_<language>.csv files too; repeatable")  # fmt: skip
+    add("-p", nargs=2, action="append", default=[], dest="parameters", metavar=("NAME", "VALUE"),
+        help="set a notebook parameter; repeatable")  # fmt: skip
+    add("--jobs", type=positive, metavar="N", help="notebooks at once (default: one for each core)")
+    add("--out", type=Path, metavar="DIR", help="default: runs/<corpus>")
+    add("--force", action="store_true", help="run unchanged notebooks again")
+    add("--dask", metavar="ADDRESS", help="send the notebooks to this Dask scheduler")
+
+    score = commands.add_parser("score", help="score a file of pairs")
+    add = score.add_argument
+    add("file", type=Path)
+    add("--system", help=f"{SYSTEM_HELP} (default: satlab, or cosine with --encoder)")
+    add("--train", type=Path, action="append", default=[], metavar="FILE", help="repeatable")
+    add("--intervals", action="store_true", help="add Low and High, where the system has them")
+    add("-o", "--out", type=Path, help="a CSV file to write (default: standard output)")
+
+    evaluate = commands.add_parser("evaluate", help="rank prediction files against gold scores")
+    add = evaluate.add_argument
+    add("gold", type=Path)
+    add("predictions", type=Path, nargs="+", metavar="pred")
+    add("--json", action="store_true", help="print a list with one object for each file")
+    add("--resamples", type=positive, default=10_000, metavar="N", help="default: %(default)s")
+
+    init = commands.add_parser("init", help="copy the notebooks out, overwriting nothing")
+    add = init.add_argument
+    add("folder", type=Path)
+    add("--no-solutions", action="store_true", help="leave out the exercises' solutions")
+    add("--sample", action="store_true", help="set them to the offline sample, without outputs")
+
+    for command in (run, score):
+        command.add_argument("--encoder", metavar="NAME", help="a model's name or folder")
+    for command in (score, evaluate):
+        command.add_argument("--seed", type=int, default=0)
+    for command in (run, score, evaluate):
+        reading = command.add_argument_group("for a file of pairs that is ambiguous")
+        for name, description in OPTIONS.items():
+            reading.add_argument(f"--{name}", help=description.replace("%", "%%"))
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    arguments.read_options = {n: v for n in OPTIONS if (v := getattr(arguments, n)) is not None}
+    # Output is UTF-8 with plain line ends, whatever the locale or the platform.
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")  # type: ignore[union-attr]
+    try:
+        status = getattr(import_module("strlib.commands"), arguments.command)(arguments)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:  # As in `| head`. Without this, Python would fail again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (StrlibError, OSError) as error:
+        print("strlib:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("strlib: interrupted", file=sys.stderr)
+        return 130

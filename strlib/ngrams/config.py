@@ -1,0 +1,43 @@
+"""The settings that make an n-gram system."""
+
+from dataclasses import dataclass
+
+from strlib.errors import StrlibError, check_choice
+
+PAIRWISE_WEIGHTINGS = ("binary", "count", "log")
+CHOICES = {
+    "boundaries": ("text", "word", "none"),
+    "weighting": (*PAIRWISE_WEIGHTINGS, "tfidf", "log-tfidf", "bm25"),
+    "norm": ("l2", "none"),
+    "measure": ("euclidean", "cosine", "dice"),
+}
+BM25_K1, BM25_B = 1.2, 0.75  # The usual values: the paper does not give its own.
+
+
+@dataclass(frozen=True)
+class NgramConfig:
+    """The defaults are SATLab's submission. `docs/method.md` defines each choice."""
+
+    lowercase: bool = True
+    shortest: int = 1
+    longest: int = 5
+    boundaries: str = "text"
+    weighting: str = "log"
+    norm: str = "l2"
+    measure: str = "euclidean"
+
+    def __post_init__(self) -> None:
+        for field, choices in CHOICES.items():
+            check_choice(field, getattr(self, field), choices)
+        if not 1 <= self.shortest <= self.longest:
+            raise StrlibError(
+                f"n-gram lengths need 1 <= shortest <= longest, not {self.shortest}, {self.longest}"
+            )
+
+    @property
+    def pairwise(self) -> bool:
+        """Whether a pair's score ignores the other pairs."""
+        return self.weighting in PAIRWISE_WEIGHTINGS
+
+
+SATLAB = NgramConfig()

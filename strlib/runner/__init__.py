@@ -1,0 +1,1 @@
+"""Run notebooks with papermill: plan the jobs, execute the changed ones, collect and report."""

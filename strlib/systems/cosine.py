@@ -1,0 +1,23 @@
+"""Any encoder as a system, with nothing added."""
+
+import numpy as np
+
+from strlib.neural import DEFAULT_ENCODER, Encoder
+from strlib.systems.base import System
+
+
+class Cosine(System):
+    """The cosine of a frozen encoder's vectors, as MTEB scores a model."""
+
+    needs_encoder = True
+
+    def __init__(self, encoder: str = DEFAULT_ENCODER) -> None:
+        self.encoder = Encoder(encoder)
+
+    def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
+        a, b = np.split(self.encoder.encode([*texts1, *texts2]).astype(np.float64), 2)
+        lengths = np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1))
+        return (a * b).sum(axis=1) / np.where(lengths > 0, lengths, 1)
+
+    def settings(self) -> dict[str, object]:
+        return self.encoder.settings()

@@ -1,0 +1,31 @@
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("semrel") and not os.environ.get("STRLIB_SEMREL"):
+        pytest.skip("set STRLIB_SEMREL to a copy of SemRel2024")
+    if item.get_closest_marker("neural") and not find_spec("sentence_transformers"):
+        pytest.skip("install the neural extra")
+
+
+@pytest.fixture
+def shared():
+    """Other people's files, which may not be committed, in a folder beside the repository."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("there is no ../shared folder")
+    return folder

@@ -2,9 +2,8 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
-from itertools import repeat
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,8 @@ from numpy.typing import NDArray
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
 from strlib.reading.source import TOO_LONG, shown
 
-NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+−]?(\d+([.,．٫]\d*)?|[.,．٫]\d+)([eE][-+]?\d+)?")
+PLAIN_SIGNS = str.maketrans("−,．٫", "-...")  # float() reads the digits of any script already.
 MISSING = frozenset(["", "na", "n/a", "nan", "null", "none", "<na>"])  # As scores, never as texts.
 
 
@@ -44,7 +44,7 @@ def numbers(cells: Sequence[str], advice: str = "") -> NDArray[np.float64]:
     values = np.full(len(cells), np.nan)
     for place, cell in enumerate(cells):
         if is_number(cell):
-            values[place] = float(cell.replace(",", ".").replace("−", "-"))
+            values[place] = float(cell.strip().translate(PLAIN_SIGNS))
         if not math.isfinite(values[place]) and not is_missing(cell):
             raise CellError(place, f"{shown(cell)} is not a number{advice}")
     return values
@@ -59,16 +59,20 @@ def parse_numbers(cells: pd.Series) -> pd.Series:
         raise StrlibError(f"{where} {cells.index[error.place]}: {error}") from None
 
 
-def strings(cells: Sequence[str]) -> pd.Series:
+def clean(cells: Sequence[str]) -> list[str]:
     """Trimmed and NFC-normalised, so that texts which look the same are the same."""
-    cleaned = list(map(unicodedata.normalize, repeat("NFC"), map(str.strip, cells)))
-    if max(map(len, cleaned)) > MAX_TEXT_LENGTH:
-        raise CellError([len(text) > MAX_TEXT_LENGTH for text in cleaned].index(True), TOO_LONG)
+    return [normalize("NFC", cell.strip()) for cell in cells]
+
+
+def strings(cleaned: list[str]) -> pa.Array:
     try:
-        return pd.Series(pa.array(cleaned, pa.large_string()), dtype="str")
+        array = pa.array(map(str.encode, cleaned), pa.large_binary(), size=len(cleaned))
     except UnicodeEncodeError as error:
         problem = "a \\u escape stands for half a character"
         raise CellError(cleaned.index(error.object), problem) from None
+    if array.nbytes > MAX_TEXT_LENGTH and len(longest := max(cleaned, key=len)) > MAX_TEXT_LENGTH:
+        raise CellError(cleaned.index(longest), TOO_LONG)
+    return array.view(pa.large_string())
 
 
 def split_texts(cells: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
-from strlib.reading.source import TOO_LONG, Row, Source, read_lines
+from strlib.reading.cells import is_missing, is_number
+from strlib.reading.source import TOO_LONG, Row, Source, lines_of, read_blocks
 
 SEPARATORS = "\t;|,"  # The less likely in a sentence, the earlier: the first wins a tie.
 QUOTED_CELL = re.compile(r'(?:^|(?<=[\t;|,])) *"((?:[^"]|"")*+)" *(?=[\t;|,]|$)', re.MULTILINE)
@@ -22,20 +24,30 @@ def open_delimited(
 ) -> Source:
     # The csv module's own limit is lower than ours. Ours also cuts an unclosed quote short.
     csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_TEXT_LENGTH))
-    head = "".join(line[:10_000] for line in islice(read_lines(path, encoding), 100))
+    first = islice(lines_of(read_blocks(path, encoding)), 100)
+    head = "".join(line if len(line) < 10_000 else line[:5_000] + line[-5_000:] for line in first)
     declared = re.match(r'"?sep=(.)"?[\t;|,]*\n', head, re.IGNORECASE)  # Excel's convention.
     separator = separator or (declared[1] if declared else _find_separator(head, count_names))
     separator = {"tab": "\t", r"\t": "\t"}.get(separator.lower(), separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise StrlibError(f"--separator takes one character or 'tab', not {separator!r}")
-    if quotes is None and separator in "\t|":
-        quotes = "literal" if _has_literal_quotes(read_lines(path, encoding), separator) else "csv"
 
-    lines = read_lines(path, encoding)
+    def lines() -> Iterator[str]:
+        return lines_of(read_blocks(path, encoding))
+
+    def unpadded() -> Iterator[str]:
+        # A strict reader refuses spaces after a closing quote, so they go first.
+        mark = re.escape(separator)
+        padding = re.compile(rf'"(?<=[^"\n{mark}]")((?:"")*) +(?={mark}|$)', re.MULTILINE)
+        return lines_of(padding.sub(r'"\1', block) for block in read_blocks(path, encoding))
+
+    if quotes is None and separator in "\t|" and _has_literal_quotes(unpadded(), separator):
+        quotes = "literal"
+    rows: Iterator[Row]
     if quotes == "literal":
-        rows: Iterator[Row] = enumerate((line.rstrip("\n").split(separator) for line in lines), 1)
+        rows = enumerate((line.rstrip("\n").split(separator) for line in lines()), 1)
     else:
-        rows = _quoted_rows(path, lines, separator)
+        rows = _quoted_rows(path, unpadded(), separator)
     return Source(path, islice(rows, bool(declared), None), separator=separator)
 
 
@@ -54,12 +66,8 @@ def _find_separator(head: str, count_names: Callable[[list[str]], int]) -> str:
     return best if any(evidence(best)) else ","
 
 
-def _reader(lines: Iterator[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
-    # A strict reader refuses spaces after a closing quote, so they go first.
-    mark = re.escape(separator)
-    padding = re.compile(rf'"(?<=[^"{mark}]")((?:"")*) +(?={mark}|$)')
-    unpadded = (padding.sub(r'"\1', line) if '" ' in line else line for line in lines)
-    return csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True)
+def _reader(lines: Iterator[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
 def _quoted_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
@@ -84,35 +92,43 @@ def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
     The whole file decides, because the first telling line may be the last.
     """
     plain = quoted = width = 0
-    escapes = commas = strays = False
+    doubled = strays = commas_inside = commas_outside = False
     for line in lines:
         if '"' not in line:
             plain += not line.isspace()
+            commas_outside = commas_outside or ", " in line
             width = line.count(separator) + 1 if separator in line else width
             continue
+        reader, bare = _reader(chain([line], lines), separator), line.split(separator)
         try:
-            reader = _reader(chain([line], lines), separator)
             cells = next(reader)
         except csv.Error:
             return True
-        bare = line.rstrip("\n").split(separator)
         if reader.line_num > 1 or len(cells) != len(bare):
-            if len(cells) < len(bare) == width or hides_rows(cells, separator):
-                return True  # The quotes would merge cells or rows that are whole without them.
-            escapes = True
-        elif enclosed := [cell for cell, raw in zip(cells, bare, strict=True) if _opens(raw)]:
-            quoted += 1
-            escapes |= any('"' in cell for cell in enclosed)
-            commas |= any("," in cell for cell in enclosed)  # Excel quotes these needlessly.
-        strays |= reader.line_num == 1 and '"' in QUOTED_CELL.sub("", line)
-    return not escapes and (strays or not (commas or quoted > plain))
+            # The quotes hold a separator or a line break, unless the rows are whole without them.
+            shifted = len(cells) < len(bare) == width
+            return shifted or (strays and not doubled) or hides_rows(cells, separator, width)
+        width = len(cells)
+        enclosed = [cell for cell in bare if cell.lstrip(" ").startswith('"')]
+        quoted += bool(enclosed)
+        doubled |= any(cell.count('"') > 2 for cell in enclosed)
+        strays |= any('"' in cell for cell in bare if cell not in enclosed)
+        commas_inside |= any("," in cell for cell in enclosed)
+        if quoted > 1_000 and not strays:
+            break  # Too many for chance: a program wrote them.
+    # Needless quotes are part of the text, unless every row has them or, as in Excel, every comma.
+    habit = quoted > plain or (commas_inside and not commas_outside)
+    return not doubled and (strays or not habit)
 
 
-def _opens(cell: str) -> bool:
-    return cell.lstrip(" ").startswith('"')
-
-
-def hides_rows(cells: list[str], separator: str) -> bool:
-    """Is this row several full rows, joined by a pair of stray quotation marks?"""
-    lines = separator.join(cells).split("\n")
-    return len(lines) > 1 and all(line.count(separator) + 1 >= len(cells) > 1 for line in lines)
+def hides_rows(cells: list[str], separator: str, width: int) -> bool:
+    """Are these cells several rows, joined by a pair of stray quotation marks?"""
+    rows = [line.split(separator) for line in separator.join(cells).split("\n") if line]
+    width = width or len(cells)
+    widths = {len(row) for row in rows}
+    if len(rows) < 2 or width not in widths or not widths <= {width, width - 1} - {1}:
+        return False
+    # Where the joined row has a number, each of its lines must have one too, or a gap.
+    places = [place for place, cell in enumerate(cells) if is_number(cell) and len(cells) == width]
+    under = [cell for row in rows for place, cell in enumerate(row) if place in places]
+    return all(is_number(cell) or is_missing(cell) for cell in under)

@@ -23,17 +23,24 @@ def find_header(
         height = 1 + "".join(rows[place - 1]).count("\n") * bool(source.separator)
         return place > 0 and head[place][0] > head[place - 1][0] + height
 
-    # Known names mark the header, unless what stands above them is data.
-    counts = [count_names(cells) - any(map(is_number, cells)) for cells in rows[:50]]
-    best = counts.index(max(counts))
-    if header != "no" and counts[best] > (filled(rows[best]) < usual):
-        full = [cells for cells in rows[:best] if filled(cells) >= filled(rows[best])]
-        scored = any(is_number(cell) for cells in full for cell in cells)
-        if not full or (counts[best] > 1 and (set_apart(best) or (len(full) < 2 and not scored))):
-            return rows[best], head[best + 1 :]
+    def evidence(cells: list[str]) -> int:
+        """One known name is enough in a full row of short cells. A number speaks for data."""
+        count = count_names(cells) - 2 * any(map(is_number, cells))
+        return count if count > 1 or (filled(cells) >= usual and _is_short([cells])) else 0
 
-    # A header may leave one column unnamed, as pandas does with its index.
-    start = next(n for n, cells in enumerate(rows) if filled(cells) >= usual - (usual > 2))
+    counts = [evidence(cells) for cells in rows[:50]]
+    best = counts.index(max(counts))
+    if header != "no" and counts[best] > 0:
+        # Above the header come titles, which are narrower or set apart, and perhaps group names.
+        full = [cells for cells in rows[:best] if filled(cells) >= filled(rows[best])]
+        groups = len(full) == 1 and _is_short(full) and not any(map(is_number, full[0]))
+        if not full or (counts[best] > 1 and (header or groups or set_apart(best))):
+            return rows[best], head[best + 1 :]
+        if counts[best] > 1:
+            problem = "column names below what looks like data; pass --header yes or no"
+            raise source.error(head[best][0], problem)
+
+    start = next(place for place, cells in enumerate(rows) if 2 * filled(cells) > usual)
     if header == "yes" or (header is None and _holds_names(source, head[start:])):
         return rows[start], head[start + 1 :]
     titles = [filled(cells) == 1 for cells in rows[:start]]

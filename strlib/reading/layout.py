@@ -35,7 +35,10 @@ def find_roles(
         (_guess_pairs if "text" in vocabulary else _guess_predictions)(names, free, roles)
     except StrlibError as error:
         listed = first_few(labels, len(labels), shown=12)[:300]
-        raise StrlibError(f"{path}: {error} (the columns are {listed})") from None
+        found = f"the columns are {listed}"
+        if len(names) == 1:
+            found = "there is only one column; if there should be more, pass --separator"
+        raise StrlibError(f"{path}: {error} ({found})") from None
     return {role: place for role, place in roles.items() if place is not None}
 
 
@@ -107,16 +110,18 @@ def _guess_pairs(names: list[str], free: Columns, roles: Roles) -> None:
         return  # Where the names are known, any other column is an extra.
     free = {place: cells for place, cells in free.items() if place not in roles.values()}
     numeric = [place for place, cells in free.items() if is_numeric(cells)]
-    if "id" not in roles and 0 in free and _could_be_ids(first := free[0]):
+    front = min((place for place, cells in free.items() if any(cells)), default=len(names))
+    leads = all(front < place for place in roles.values() if place is not None)
+    if "id" not in roles and leads and _could_be_ids(first := free[front]):
         # Whole numbers at the front may be scores, unless they count the rows or scores follow.
         counts = all(map(str.isdecimal, first)) and len(first) > 2
         counts = counts and [*map(int, first)] in ([*range(n, n + len(first))] for n in (0, 1))
-        if numeric != [0] or "score" in roles or counts or re.match(r"0\d", first[0]):
-            numeric = [place for place in numeric if place]
-            if names[0].strip() or not any(names):  # Not the unnamed index that pandas adds.
-                roles["id"] = 0
+        if numeric != [front] or "score" in roles or counts or re.match(r"0\d", first[0]):
+            numeric = [place for place in numeric if place != front]
+            if names[front].strip() or not any(names):  # Not the unnamed index that pandas adds.
+                roles["id"] = front
         elif len(set(first)) == len(first) and not all(re.fullmatch("[0-5]", c) for c in first):
-            raise StrlibError("column 1 could hold ids or scores; pass --id 1 or --score 1")
+            raise StrlibError(f"pass --id {front + 1} or --score {front + 1}: it could be either")
     if "score" not in roles:
         # A column that starts blank may hold scores further down.
         blank = [place for place, cells in free.items() if all(map(is_missing, cells))]

@@ -8,7 +8,8 @@ Vocabulary = dict[str, list[str]]
 
 TEXT = (
     "(text|txt|sentence|sent|s|question|q|string|str|phrase|sequence|seq|doc|document|utterance"
-    "|passage|paragraph|word|term|satz|frase|oracion|oración|texte|texto|zin)s?"
+    "|passage|paragraph|word|term|satz|frase|oracion|oración|texte|texto|zin"
+    "|句子|文|문장|предложение)s?"
 )
 SCORE = (
     "((gold|human|mean|avg|average|true|semantic|sts|str)?"

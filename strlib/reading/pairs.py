@@ -1,20 +1,25 @@
 """Pairs, predictions and plain tables, checked row by row."""
 
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from strlib.errors import StrlibError
-from strlib.reading.cells import CellError, numbers, split_texts, strings
+from strlib.reading.cells import CellError, clean, numbers, split_texts, strings
 from strlib.reading.names import PAIRS, PREDICTIONS, Vocabulary, columns_called
 from strlib.reading.source import ABSENT, shown
 from strlib.reading.table import Table
 
 Cells = dict[str, list[str]]  # Some rows' cells for each role.
+Columns = dict[str, pa.Array | np.ndarray]
+BATCHES_PER_FRAME = 25  # About 25,000 pairs of sentences.
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -29,26 +34,30 @@ def read_pairs(path: str | Path, **options: str | int | None) -> pd.DataFrame:
 
 def stream_pairs(path: str | Path, **options: str | int | None) -> Iterator[pd.DataFrame]:
     """The rows of `read_pairs` in batches. A late fault is raised after earlier batches."""
-    return _stream(path, PAIRS, _given(options), _pairs)
+    batches, start = _batches(path, PAIRS, _given(options), _pairs), 0
+    while group := list(islice(batches, BATCHES_PER_FRAME)):
+        frame = pa.Table.from_batches(group).combine_chunks().to_pandas(use_threads=False)
+        yield frame.set_axis(range(start, start + len(frame)))
+        start += len(frame)
 
 
 def read_predictions(path: str | Path, **options: str | int | None) -> pd.Series:
     """Read predicted scores, indexed by pair id."""
-    frame = pd.concat(_stream(path, PREDICTIONS, _given(options), _predictions))
-    return frame.set_index("pair_id")["score"]
+    table = pa.Table.from_batches(_batches(path, PREDICTIONS, _given(options), _predictions))
+    return table.to_pandas(use_threads=False).set_index("pair_id")["score"]
 
 
 def read_table(path: str | Path, **options: str | int | None) -> pd.DataFrame:
     """Read any table as trimmed strings under lower-case names, indexed by line."""
     table = Table(path, {}, {"header": "yes"} | _given(options))
-    lines, rows = (sum(parts, []) for parts in zip(*table.batches(), strict=True))
+    lines, rows = ([*chain(*parts)] for parts in zip(*table.batches(), strict=True))
     columns = {}
     for place, name in enumerate(name.strip().lower() for name in table.names):
         if name in columns:
             raise StrlibError(f"{path}: two columns are called {shown(name)}")
         if name:
-            columns[name] = strings([row[place] for row in rows])
-    frame = pd.DataFrame(columns).set_axis(lines)
+            columns[name] = clean([row[place] for row in rows])
+    frame = pd.DataFrame(columns, index=lines, dtype="str")
     frame.attrs["where"] = f"{path}, {table.source.unit}"
     return frame
 
@@ -57,13 +66,13 @@ def _given(options: dict[str, str | int | None]) -> dict[str, str]:
     return {name: str(value) for name, value in options.items() if value not in (None, "")}
 
 
-def _pairs(cells: Cells) -> dict[str, object]:
+def _pairs(cells: Cells) -> Columns:
     texts = split_texts(cells["text"]) if "text" in cells else (cells["text1"], cells["text2"])
     if "" in texts[0] or "" in texts[1]:
         _check_empty_texts(cells["id"], *texts)
     advice = "; correct the score, or pass --score with another column or 'none'"
-    score = numbers(cells["score"], advice) if "score" in cells else np.nan
-    return {"text1": strings(texts[0]), "text2": strings(texts[1]), "score": score}
+    score = numbers(cells["score"], advice) if "score" in cells else np.full(len(texts[0]), np.nan)
+    return {"text1": strings(clean(texts[0])), "text2": strings(clean(texts[1])), "score": score}
 
 
 def _check_empty_texts(ids: Sequence[str], firsts: Sequence[str], seconds: Sequence[str]) -> None:
@@ -71,24 +80,30 @@ def _check_empty_texts(ids: Sequence[str], firsts: Sequence[str], seconds: Seque
     for place, (pair_id, first, second) in enumerate(zip(ids, firsts, seconds, strict=True)):
         if first is ABSENT or second is ABSENT:
             raise CellError(place, "this record lacks one of the two texts")
-        if not (first and second) and TOTAL.fullmatch((first or second or pair_id).strip()):
-            raise CellError(place, "this looks like a row of totals, not a pair; remove it")
+        if not (first and second):
+            _check_not_total(place, first or second or pair_id)
 
 
-def _predictions(cells: Cells) -> dict[str, object]:
+def _check_not_total(place: int, label: str) -> None:
+    if TOTAL.fullmatch(label.strip()):
+        raise CellError(place, f"{shown(label)} looks like a summary of the rows; remove it")
+
+
+def _predictions(cells: Cells) -> Columns:
     scores = numbers(cells["score"])
     if (missing := np.isnan(scores)).any():
         place = int(missing.argmax())
         raise CellError(place, f"the prediction for {shown(cells['id'][place])} is missing")
+    _check_not_total(len(scores) - 1, cells["id"][-1])
     return {"score": scores}
 
 
-def _stream(
+def _batches(
     path: str | Path,
     vocabulary: Vocabulary,
     options: dict[str, str],
-    convert: Callable[[Cells], dict[str, object]],
-) -> Iterator[pd.DataFrame]:
+    convert: Callable[[Cells], Columns],
+) -> Iterator[pa.RecordBatch]:
     def reopen() -> Table:
         return Table(path, vocabulary, options)
 
@@ -98,18 +113,17 @@ def _stream(
     seen, count = _SeenIds(reopen), 0
     for lines, rows in table.batches():
         cells = {role: list(map(itemgetter(place), rows)) for role, place in table.roles.items()}
-        index = pd.RangeIndex(count, count := count + len(rows))
-        if "id" not in cells:
-            cells["id"] = list(map(str, range(index.start + 1, count + 1)))
+        places, count = range(count + 1, count + len(rows) + 1), count + len(rows)
+        cells["id"] = ids = clean(cells["id"]) if "id" in cells else list(map(str, places))
         try:
-            columns, ids = convert(cells), strings(cells["id"])
-            if (blank := ids == "").any():
-                raise CellError(blank.argmax(), "the id is blank; fill it in, or pass --id none")
+            columns = {"pair_id": strings(ids), **convert(cells)}
+            if "" in ids:
+                raise CellError(ids.index(""), "the id is blank; fill it in, or pass --id none")
         except CellError as error:
             raise table.source.error(lines[error.place], str(error)) from None
         if "id" in table.roles:
-            seen.add(ids.tolist())
-        yield pd.DataFrame({"pair_id": ids, **columns}).set_axis(index)
+            seen.add(ids)
+        yield pa.record_batch(columns)
     seen.check()
 
 
@@ -125,26 +139,26 @@ class _SeenIds:
 
     def __init__(self, reopen: Callable[[], Table]) -> None:
         self.reopen = reopen
-        self.sorted = np.empty(0, np.int64)
-        self.recent: list[np.ndarray] = []
+        self.hashes = array("q")
+        self.checked = 0
 
     def add(self, ids: list[str]) -> None:
-        self.recent.append(np.fromiter(map(hash, ids), np.int64, len(ids)))
-        if sum(map(len, self.recent)) > len(self.sorted):  # Each doubling: early, yet cheap.
+        self.hashes.extend(map(hash, ids))
+        if len(self.hashes) > 2 * self.checked:  # At each doubling: early, and still cheap.
             self.check()
 
     def check(self) -> None:
-        self.sorted, self.recent = np.concatenate([self.sorted, *self.recent]), []
-        self.sorted.sort()
-        suspects = self.sorted[1:][self.sorted[1:] == self.sorted[:-1]]
-        if len(suspects) and (error := _first_repeat(self.reopen(), set(suspects.tolist()))):
+        hashes, self.checked = np.frombuffer(self.hashes, np.int64), len(self.hashes)
+        hashes.sort()
+        suspects = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
+        if suspects and (error := _first_repeat(self.reopen(), suspects)):
             raise error
 
 
 def _first_repeat(table: Table, suspects: set[int] | None = None) -> StrlibError | None:
     first_lines: dict[str, int] = {}
     for lines, rows in table.batches():
-        ids = strings([row[table.roles["id"]] for row in rows]).tolist()
+        ids = clean([row[table.roles["id"]] for row in rows])
         for line, pair_id in zip(lines, ids, strict=True):
             if pair_id in first_lines:
                 earlier = f"{table.source.unit} {first_lines[pair_id]}"

@@ -9,14 +9,14 @@ from typing import Any
 
 from strlib.errors import StrlibError, first_few
 from strlib.reading.names import PAIRS, PREDICTIONS, count_names
-from strlib.reading.source import ABSENT, Row, Source, as_cell, read_lines, shown
+from strlib.reading.source import ABSENT, Row, Source, as_cell, lines_of, read_blocks, shown
 
 # Numbers stay as they were written, so that an id such as 1.10 is not changed.
 AS_WRITTEN: dict[str, Any] = {"parse_float": str, "parse_int": str, "parse_constant": str}
 
 
 def open_json(path: Path, encoding: str | None) -> Source:
-    head = list(islice(filter(str.strip, read_lines(path, encoding, limit=-1)), 2))
+    head = list(islice(filter(str.strip, lines_of(read_blocks(path, encoding, limit=-1))), 2))
     by_line = len(head) != 1 and all(_is_whole(line) for line in head[:1])
     document = [] if by_line else _json_document(path, encoding)
 
@@ -45,7 +45,7 @@ def _flat(record: Any) -> dict[Any, str]:
     """The cells of a record by key, with nested keys joined by dots; those of a list by place."""
     if not isinstance(record, dict):
         return dict(enumerate(map(as_cell, record if isinstance(record, list) else [record])))
-    fields = {}
+    fields: dict[Any, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             fields |= {f"{key}.{inner}": cell for inner, cell in _flat(value).items()}
@@ -56,7 +56,7 @@ def _flat(record: Any) -> dict[Any, str]:
 
 def _json_lines(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
     decode = json.JSONDecoder(strict=False, **AS_WRITTEN).decode
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(lines_of(read_blocks(path, encoding)), 1):
         try:
             if not line.isspace():
                 yield number, decode(line)
@@ -73,7 +73,7 @@ def _json_document(path: Path, encoding: str | None) -> list[Any]:
             raise StrlibError(f"{path}: the key {shown(key)} is repeated in one object")
         return members
 
-    text = "".join(read_lines(path, encoding, limit=-1))
+    text = "".join(read_blocks(path, encoding, limit=-1))
     try:
         data = json.loads(text, object_pairs_hook=unique, strict=False, **AS_WRITTEN)
     except json.JSONDecodeError as error:

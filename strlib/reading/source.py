@@ -1,7 +1,9 @@
 """What every format is turned into: numbered rows of strings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from io import StringIO
+from itertools import chain
 from pathlib import Path
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
@@ -31,18 +33,19 @@ class Source:
         return StrlibError(f"{self.path}, {self.unit} {number}: {problem}")
 
 
-def read_lines(path: Path, encoding: str | None, limit: int = MAX_LINE_LENGTH) -> Iterator[str]:
-    """The lines of a text file, whatever their line ends."""
+def read_blocks(path: Path, encoding: str | None, limit: int = MAX_LINE_LENGTH) -> Iterator[str]:
+    """A text file in blocks of whole lines, whatever their line ends."""
     try:
         with path.open(encoding=encoding or "utf-8") as file:
-            line, number = file.readline(limit).removeprefix("\ufeff"), 1
-            if "\0" in line[:2]:
+            block, number = file.read(2**16).removeprefix("\ufeff"), 1
+            if "\0" in block[:2]:  # English in UTF-16 is valid UTF-8, half of it nulls.
                 raise UnicodeError
-            while line:
-                if len(line) == limit:
+            while block:
+                number += block.count("\n")
+                if len(rest := file.readline(limit)) == limit:
                     raise StrlibError(f"{path}, line {number}: {TOO_LONG}")
-                yield line
-                line, number = file.readline(limit), number + 1
+                yield block + rest
+                block, number = file.read(2**16), number + 1
     except UnicodeError:
         raise StrlibError(
             f"{path} is not {encoding or 'UTF-8'} text; save it as UTF-8, "
@@ -50,6 +53,10 @@ def read_lines(path: Path, encoding: str | None, limit: int = MAX_LINE_LENGTH) -
         ) from None
     except LookupError:
         raise StrlibError(f"unknown --encoding {encoding!r}; try cp1252 or utf-16") from None
+
+
+def lines_of(blocks: Iterable[str]) -> Iterator[str]:
+    return chain.from_iterable(map(StringIO, blocks))
 
 
 def as_cell(value: object) -> str:

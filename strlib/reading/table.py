@@ -14,11 +14,12 @@ from strlib.reading.header import find_header
 from strlib.reading.layout import find_roles
 from strlib.reading.names import Vocabulary, count_names, plain
 from strlib.reading.records import open_json, open_parquet
-from strlib.reading.source import Row, Source, filled
+from strlib.reading.source import Row, Source, filled, shown
 from strlib.reading.workbook import open_workbook
 
 HEAD_ROWS = 1_000  # Rows that the layout is worked out from.
-BATCH_SIZE = 2_000_000  # Characters in a batch, which bounds memory however long the texts are.
+HEAD_SIZE = 5_000_000  # Fewer rows will do once they hold this many characters.
+BATCH_SIZE = 200_000  # Characters in a batch: small enough to stay in the processor's cache.
 UNREADABLE = (".xls", ".ods", ".numbers", ".xml", ".docx", ".pdf", ".zip", ".gz", ".bz2", ".xz")
 
 Batch = tuple[list[int], list[list[str]]]  # The numbers of some rows, and their cells.
@@ -82,7 +83,7 @@ class Table:
             if self.source.names or filled(cells):
                 head.append((number, cells))
                 size += sum(map(len, cells))
-            if len(head) == HEAD_ROWS or (size > BATCH_SIZE and len(head) > 10):
+            if len(head) == HEAD_ROWS or (size > HEAD_SIZE and len(head) > 10):
                 break
         return head
 
@@ -92,9 +93,11 @@ class Table:
         rows: list[list[str]] = []
         for number, cells in chain(self.head, self.source.rows):
             whole = "".join(cells)
-            if not whole.strip() or cells == header:  # Files joined end to end repeat the header.
-                if self.source.names is None:
+            if not whole.strip():
+                if self.source.names is None or "id" in self.roles:  # Else two empty texts.
                     continue
+            elif cells == header:  # Files joined end to end repeat it.
+                continue
             elif len(cells) != width:
                 cells = self._fitted(number, cells)
             elif len(self.texts) == 2 and "\n" in whole:
@@ -114,11 +117,12 @@ class Table:
         last_text, score = max(self.texts, default=0), self.roles.get("score", -1)
         advice = "is a cell missing, or a line broken in two?"
         if not separator:
-            safe = True
+            safe = self.header is not None or not filled(cells[width:])
+            advice = "add a row of column names"
         elif len(cells) < width:
             # The score and notes may be left off. A number in a text's place is a score that moved.
             moved = len(cells) - 1 in self.texts and is_number(cells[-1])
-            safe = len(cells) > last_text and not moved
+            safe = len(cells) > max(last_text, not self.texts) and not moved
             safe &= score < len(cells) or score > last_text or not self.texts
         else:
             advice = f"put quotation marks around any cell that holds {separator!r}"
@@ -130,18 +134,19 @@ class Table:
                 safe |= len(cells) == width + 2 or "text2" in self.options
                 advice = "remove the stray tab, or pass --text1 and --text2 to ignore extra cells"
         if not safe:
-            raise self.source.error(number, f"expected {width} cells, found {len(cells)}; {advice}")
+            found = f"found {len(cells)} in {shown((separator or ',').join(cells))}"
+            raise self.source.error(number, f"expected {width} cells, {found}; {advice}")
         return cells[:width] + [""] * (width - len(cells))
 
     def _check_not_merged(self, number: int, cells: list[str]) -> None:
         """Two stray quotation marks make valid CSV, in which one cell swallows rows."""
-        separator = self.source.separator
-        if separator and "quotes" not in self.options and hides_rows(cells, separator):
-            lines = [line.split(separator) for line in separator.join(cells).split("\n")]
-            places = [place for place, cell in enumerate(cells) if is_number(cell)]
-            if places and all(is_number(line[place]) for line in lines for place in places):
-                raise self.source.error(
-                    number,
-                    "quotation marks join lines that look like separate rows; "
-                    "pass --quotes literal to keep them apart, or --quotes csv to join them",
-                )
+        separator, whole = self.source.separator, "".join(cells)
+        # Commas are common in prose, so the evidence must be exact and include a number.
+        exact = separator and whole.count(separator) == (len(cells) - 1) * whole.count("\n")
+        exact = exact and any(map(is_number, cells))
+        if exact and "quotes" not in self.options and hides_rows(cells, separator, len(cells)):
+            raise self.source.error(
+                number,
+                "quotation marks join lines that look like separate rows; "
+                "pass --quotes literal to keep them apart, or --quotes csv to join them",
+            )

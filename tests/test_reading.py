@@ -1,10 +1,12 @@
 """The reader on files as people save them: the clean result, or a message that names the cause."""
 
 import json
+import re
 import subprocess
 import sys
 import unicodedata
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -76,6 +78,7 @@ def test_columns_and_types(saved):
     trailing_separators=HEADER + BODY.replace("\n", ",\n"),
     other_names="Pair ID,SENTENCE_A,SENTENCE_B,relatedness_score\n" + BODY,
     premises="sentence_pair_id,premise,hypothesis,similarity\n" + BODY,
+    second_numbered="id,text,text2,target\n" + BODY,
     questions="id,question1,question2,is_duplicate\n" + BODY,
     unknown_names="Nummer,Vorlage,Antwort,Wert\n" + BODY,
     numbered_names="0,1,2,3\n" + BODY,
@@ -110,6 +113,11 @@ def test_pairs_without_ids_are_numbered(saved, content):
 @pytest.mark.parametrize("first", ["a,b", "first sentence,second sentence", "NA,null", "Score,Id"])
 def test_a_first_row_with_a_score_is_data(saved, first):
     assert rows(saved(f"{first},1\n{C},{D},4\n")) == [["1", *first.split(","), 1], NUMBERED[1]]
+
+
+def test_semicolons_in_every_text_are_not_separators(saved):
+    found = rows(saved(f"Stop; wait.,{B},0.5\nGo; run.,{D},4\n"))
+    assert found == [["1", "Stop; wait.", B, 0.5], ["2", "Go; run.", D, 4]]
 
 
 def test_missing_value_words_are_texts_and_ids_keep_their_zeros(saved):
@@ -221,6 +229,12 @@ def test_a_shared_cell_must_hold_two_texts(saved, cell):
         {"header": "no"},
         [["1", "Yes", "No", None], ["2", A, B, None]],
     ),
+    long_names=(
+        f"Which pair is this?,What came first?,What followed?,How close are they?\n{BODY}",
+        "--header",
+        {"text1": "What came first?", "text2": "3", "score": "How close are they?", "id": 1},
+        CLEAN,
+    ),
     data_above_names=(f"p0,{A},{B},1\n" + CSV, "--header", {"header": "yes"}, CLEAN),
     separator=(CSV.replace(",", "~"), "--separator", {"separator": "~"}, CLEAN),
     quotes=(HEADER + 'p1,"a,b,1\n', "--quotes", {"quotes": "literal"}, [["p1", '"a', "b", 1]]),
@@ -300,6 +314,7 @@ def test_other_json(saved, content):
     broken=(json.dumps(RECORDS[0]) + '\n\n{"id": }\n', "line 3: not valid JSON"),
     lost_key=(json.dumps([RECORDS[0], {"id": "x", "sentence1": A}]), "record 2: .* lacks"),
     half_character=(json.dumps([{"text1": "\ud83d", "text2": B}]), "record 1: .* half"),
+    bottomless=("[" * 100_000, "nested too deeply"),
     uneven=(json.dumps({"text1": [A, C], "text2": [B]}), "differ in length"),
     splits=(json.dumps({"train": RECORDS, "test": RECORDS}), "several tables"),
     repeated_key=('{"p": {"text1": "a"}, "p": {"text1": "b"}}', "'p' is repeated"),
@@ -343,6 +358,15 @@ def test_workbook_sheets(tmp_path):
         read_pairs(path, sheet="Dev Copy")
 
 
+def test_a_formula_gives_its_saved_result(tmp_path):
+    frame = pd.DataFrame({"text1": [A, C], "text2": [B, D], "score": [0.5, "=2+2"]})
+    frame.to_excel(tmp_path / "bare.xlsx", index=False)
+    with ZipFile(tmp_path / "bare.xlsx") as bare, ZipFile(tmp_path / "a.xlsx", "w") as calculated:
+        for name in bare.namelist():
+            calculated.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>4</v>", bare.read(name)))
+    assert rows(tmp_path / "a.xlsx") == NUMBERED
+
+
 @pytest.mark.parametrize("separator", [",", "\t"])
 def test_the_limit_on_a_text(saved, separator):
     def file(length):
@@ -384,6 +408,7 @@ def test_a_csv_imports_nothing_heavier_than_pandas(saved):
     clean="PairID,Pred_Score\n007,0.5\n8,-4\n",
     reordered="pred_score;pairid\r\n0,5;007\r\n−4;8\r\n",
     pandas_index=",PairID,Pred_Score\n0,007,0.5\n1,8,-4\n",
+    unnamed_ids=",Pred_Score\n007,0.5\n8,-4\n",
     beside_gold="PairID,Text,Score,Pred_Score\n007,x,1,0.5\n8,y,1,-4\n",
     other_names="item,cosine\n007,0.5\n8,-4\n",
     unknown_names="Nummer,Wert\n007,0.5\n8,-4\n",

@@ -52,18 +52,20 @@ def open_delimited(
 
 
 def _find_separator(head: str, count_names: Callable[[list[str]], int]) -> str:
-    """The one that reveals known column names or, failing that, is on the most lines."""
+    """The one that reveals known column names, or else numbers, or else is on the most lines."""
     lines = QUOTED_CELL.sub(lambda cell: re.sub(r"[\n\t;|,]", "", cell[1]), head).split("\n")
+    lines = [line for line in lines if line.strip()]
 
-    def evidence(separator: str) -> tuple[int, int]:
-        split = [line.split(separator) for line in lines if separator in line]
-        names = max(map(count_names, split), default=0)
-        return names if names > 1 else 0, len(split)
+    def evidence(separator: str) -> tuple[int, bool, int]:
+        rows = [line.split(separator) for line in lines if separator in line]
+        names = max(map(count_names, rows), default=0)
+        numbered = sum(any(map(is_number, cells)) for cells in rows)
+        return names if names > 1 else 0, numbered > 0.9 * len(lines), len(rows)
 
     best = max(SEPARATORS, key=evidence)
-    if not any(evidence(best)) and all(len(line.split()) in (0, 2) for line in lines):
-        return " "  # An id and a number on each line.
-    return best if any(evidence(best)) else ","
+    if any(evidence(best)):
+        return best
+    return " " if all(len(line.split()) == 2 for line in lines) else ","  # An id and a number.
 
 
 def _reader(lines: Iterator[str], separator: str) -> Any:

@@ -26,7 +26,8 @@ def find_header(
     def evidence(cells: list[str]) -> int:
         """One known name is enough in a full row of short cells. A number speaks for data."""
         count = count_names(cells) - 2 * any(map(is_number, cells))
-        return count if count > 1 or (filled(cells) >= usual and _is_short([cells])) else 0
+        full = filled(cells[1:]) >= usual - 1  # pandas leaves its index unnamed.
+        return count if count > 1 or (full and _is_short([cells])) else 0
 
     counts = [evidence(cells) for cells in rows[:50]]
     best = counts.index(max(counts))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from strlib.errors import StrlibError, first_few
 from strlib.reading.cells import is_missing, is_number, two_texts
-from strlib.reading.names import Vocabulary, columns_called, plain
+from strlib.reading.names import TEXT, Vocabulary, columns_called, plain
 
 Roles = dict[str, int | None]  # The column of each role; None where the user said there is none.
 Columns = dict[int, list[str]]  # The first cells of each column that is still free.
@@ -68,11 +68,13 @@ def _match_names(names: list[str], vocabulary: Vocabulary, roles: Roles) -> None
     if "text" in vocabulary and "text" not in roles:
         firsts, seconds = vocabulary["text1"], vocabulary["text2"]
         # Beside a Text column, or alone, a name such as "source" is more likely a note.
-        both = columns_called(names, "|".join(firsts)) and columns_called(names, "|".join(seconds))
-        loose = both or "text1" in roles or "text2" in roles
+        both = all(columns_called(names, "|".join(tiers)) for tiers in (firsts, seconds))
+        loose = (both and not columns_called(names, "text")) or roles.keys() & {"text1", "text2"}
         match("text1", firsts if loose else firsts[:1])
         match("text2", seconds if loose else seconds[:1])
-        if "text1" not in roles and "text2" not in roles:
+        if "text2" in roles:
+            match("text1", [TEXT])  # As in "text" and "text2".
+        elif "text1" not in roles:
             match("text", vocabulary["text"])
     for role in ("score", "id"):
         match(role, vocabulary[role])

@@ -1,7 +1,6 @@
 """The names that people give their columns."""
 
 import re
-from functools import lru_cache
 
 # For each role, patterns in order of preference: a column called "score" beats one called "label".
 Vocabulary = dict[str, list[str]]
@@ -28,11 +27,12 @@ PAIRS: Vocabulary = {
         "hypothesis|candidate|paraphrase|answer|positive|document|passage",
         f"(target|tgt)({TEXT})?|right|b|h",
     ],
-    "text": ["texts?|sentences|(sentence|text)?pair"],
+    "text": ["texts?", "sentences|(sentence|text)?pair"],
     "score": [
         SCORE,
         "(gold)?labels?|quality|isduplicate",
         r"(?!pred)\w{0,20}(score|relatedness|similarity)\w{0,10}",
+        "target|human(mean)?|mean|average|judge?ment",
     ],
     "id": ID,
 }
@@ -42,7 +42,6 @@ PREDICTIONS: Vocabulary = {
 }
 
 
-@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """A name without its case, spaces or punctuation: "Pair ID" and "pair_id" are one."""
     return re.sub(r"[\W_]", "", name.casefold())

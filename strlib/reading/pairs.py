@@ -120,7 +120,9 @@ def _batches(
             if "" in ids:
                 raise CellError(ids.index(""), "the id is blank; fill it in, or pass --id none")
         except CellError as error:
-            raise table.source.error(lines[error.place], str(error)) from None
+            first = table.header is None and places[error.place] == 1
+            advice = "; if this row holds column names, pass --header yes" if first else ""
+            raise table.source.error(lines[error.place], f"{error}{advice}") from None
         if "id" in table.roles:
             seen.add(ids)
         yield pa.record_batch(columns)

@@ -54,14 +54,21 @@ def _flat(record: Any) -> dict[Any, str]:
     return fields
 
 
+def _decoded(path: Path, decoder: json.JSONDecoder, text: str, line: int | None = None) -> Any:
+    try:
+        return decoder.decode(text)
+    except json.JSONDecodeError as error:
+        problem = f"line {line or error.lineno}: not valid JSON ({error.msg})"
+    except RecursionError:
+        problem = f"line {line or 1}: the JSON is nested too deeply"
+    raise StrlibError(f"{path}, {problem}")
+
+
 def _json_lines(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
-    decode = json.JSONDecoder(strict=False, **AS_WRITTEN).decode
+    decoder = json.JSONDecoder(**AS_WRITTEN)
     for number, line in enumerate(lines_of(read_blocks(path, encoding)), 1):
-        try:
-            if not line.isspace():
-                yield number, decode(line)
-        except json.JSONDecodeError as error:
-            raise StrlibError(f"{path}, line {number}: not valid JSON ({error.msg})") from None
+        if not line.isspace():
+            yield number, _decoded(path, decoder, line, number)
 
 
 def _json_document(path: Path, encoding: str | None) -> list[Any]:
@@ -74,10 +81,7 @@ def _json_document(path: Path, encoding: str | None) -> list[Any]:
         return members
 
     text = "".join(read_blocks(path, encoding, limit=-1))
-    try:
-        data = json.loads(text, object_pairs_hook=unique, strict=False, **AS_WRITTEN)
-    except json.JSONDecodeError as error:
-        raise StrlibError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    data = _decoded(path, json.JSONDecoder(object_pairs_hook=unique, **AS_WRITTEN), text)
     if not isinstance(data, dict):
         return data if isinstance(data, list) else [data]
     values = list(data.values())

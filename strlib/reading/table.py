@@ -57,11 +57,12 @@ class Table:
             raise StrlibError("pass either --text, or --text1 and --text2")
         self.options = options
         given = {role: options[role] for role in vocabulary if role in options}
-        named = {role: plain(name) for role, name in given.items() if not name.isdecimal()}
-        known = {role: [*tiers, named.get(role, tiers[0])] for role, tiers in vocabulary.items()}
+        named = {plain(name) for name in given.values() if not name.isdecimal()} - {"none", ""}
 
         def count(cells: list[str]) -> int:
-            return count_names(cells, known)
+            """A name that the user gave is enough to mark the header."""
+            matches = sum(plain(cell[:200]) in named for cell in cells if named)
+            return count_names(cells, vocabulary) + 2 * matches
 
         self.source = source = _open(Path(path), count, options)
         self.header, self.head = source.names, self._first_rows()
@@ -74,7 +75,9 @@ class Table:
         self.names = self.header or [""] * self.usual_width
         if not source.separator:  # A sheet's rows end at their last value.
             self.names = self.names + [""] * (max(map(len, rows)) - len(self.names))
-        self.roles = find_roles(source.path, self.names, rows, vocabulary, given) if known else {}
+        self.roles = (
+            find_roles(source.path, self.names, rows, vocabulary, given) if vocabulary else {}
+        )
         self.texts = [place for role, place in self.roles.items() if role.startswith("text")]
 
     def _first_rows(self) -> list[Row]:

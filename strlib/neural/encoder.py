@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import logging
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
 MAX_UNKNOWN = 0.5  # Past this share of unknown tokens, a score says little about the text.
+
+log = logging.getLogger(__name__)
 
 
 class Encoder:
@@ -61,6 +63,11 @@ class Encoder:
             self.check(_counts(entries))
         return np.stack([entry.vector for entry in entries])
 
+    def encode_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
+        """The vectors of both sides, in an array of shape (2, pairs, width)."""
+        vectors = self.encode([*texts1, *texts2])
+        return vectors.reshape(2, len(vectors) // 2, vectors.shape[1])
+
     def tokens(self, texts: Iterable[str]) -> pd.DataFrame:
         """For each text: its `tokens`, how many are `unknown`, and whether it was `truncated`."""
         return _counts(self._entries(texts))
@@ -78,8 +85,9 @@ class Encoder:
                 "choose an encoder that covers the language"
             )
         if truncated := counts["truncated"].sum():
-            message = f"{self.name} read only the start of {truncated:,} of {len(counts):,} texts"
-            warnings.warn(message, stacklevel=3)
+            log.warning(
+                f"{self.name} read only the start of {truncated:,} of {len(counts):,} texts"
+            )
 
     @contextmanager
     def loaded(self) -> Iterator[Model | SavedModel]:
@@ -102,7 +110,9 @@ class Encoder:
                 missing = [text for text in missing if text not in found]
                 label = Path(self.name).name
                 # The bar is drawn only for work that lasts long enough to wonder about.
-                bar = tqdm(model.embed(missing), label, len(missing), leave=False, delay=2)
+                bar = tqdm(
+                    model.embed(missing), label, len(missing), leave=False, mininterval=1, delay=2
+                )
                 for text, entry in bar:
                     cache.put(text, entry)
                     found[text] = entry

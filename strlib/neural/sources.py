@@ -16,7 +16,7 @@ def is_tensorflow(name: str) -> bool:
 
 def require(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise StrlibError(f"this encoder needs the {extra} extra: pip install -e '.[{extra}]'")
+        raise StrlibError(f'this needs the {extra} extra: pip install ".[{extra}]"')
 
 
 def cannot_load(name: str, error: Exception) -> StrlibError:

@@ -1,0 +1,71 @@
+"""YSP's Siamese network (Aali et al., 2024): a frozen encoder, a distance and one dense unit."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from strlib.errors import StrlibError
+from strlib.neural import DEFAULT_ENCODER, Encoder, head
+from strlib.neural.preprocessing import preprocess
+from strlib.neural.training import Scale, hold_out
+from strlib.systems.base import System
+
+SPLIT_SEED = 42  # The authors' own, so that the same pairs are held out.
+
+
+def split(train: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The paper's 80/20 split. It never learns from development pairs, if there are others."""
+    if "split" in train and (train["split"] != "dev").any():
+        train = train[train["split"] != "dev"]
+    kept, held_out = hold_out(len(train), SPLIT_SEED)
+    return train.iloc[kept], train.iloc[held_out]
+
+
+class YSP(System):
+    """After `fit`, `heads` holds the dense unit at the start and after each epoch."""
+
+    needs_labels = needs_encoder = pairwise = True
+
+    def __init__(
+        self,
+        encoder: str | Encoder = DEFAULT_ENCODER,
+        seed: int = 0,
+        preprocessing: bool = True,
+        most_pairs: int | None = None,
+    ) -> None:
+        self.encoder = encoder if isinstance(encoder, Encoder) else Encoder(encoder)
+        self.seed = seed
+        self.preprocessing = preprocessing
+        self.most_pairs = (
+            most_pairs  # To learn from; fewer changes the scores, but not their order.
+        )
+        self.heads: list[head.Head] = []
+
+    def fit(self, train: pd.DataFrame) -> Self:
+        kept, self.held_out = split(train)
+        self.kept = kept[: self.most_pairs]
+        self.scale = Scale.of(train["score"])
+        distances = self.distances(self.kept["text1"], self.kept["text2"])
+        gold = self.scale.to_unit(self.kept["score"])
+        self.heads = head.train(head.safe_start(distances), distances, gold, self.seed)
+        return self
+
+    def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
+        if not self.heads:
+            raise StrlibError("ysp learns from scored pairs: call fit first")
+        return self.scale.from_unit(self.heads[-1](self.distances(texts1, texts2)))
+
+    def distances(self, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
+        first, second = self.encoder.encode_pairs(self.prepare(texts1), self.prepare(texts2))
+        return np.linalg.norm(first.astype(np.float64) - second, axis=1)
+
+    def prepare(self, texts: Iterable[str]) -> list[str]:
+        """The texts as the encoder gets them."""
+        return list(map(preprocess, texts) if self.preprocessing else texts)
+
+    def settings(self) -> dict[str, object]:
+        own = {"preprocessing": self.preprocessing, "epochs": head.EPOCHS, "batch": head.BATCH_SIZE}
+        limit = {"most_pairs": self.most_pairs} if self.most_pairs else {}
+        return self.encoder.settings() | own | limit | {"seed": self.seed}

@@ -276,7 +276,9 @@ def test_bad_options(saved, options, message):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.jsonl", "a.parquet", "a.xlsx", "a.xls"])
-@pytest.mark.parametrize("content", [b"", b"\n\n", b"[]", b"{", b"\x89\xff\x00", HEADER.encode()])
+@pytest.mark.parametrize(
+    "content", [b"", b"\n\n", b"[]", b"{", b"\x89\xff\x00", HEADER.encode() * 2]
+)
 def test_a_file_without_pairs_is_named(saved, name, content):
     with pytest.raises(StrlibError, match=name):
         read_pairs(saved(content, name))
@@ -315,6 +317,7 @@ def test_other_json(saved, content):
     lost_key=(json.dumps([RECORDS[0], {"id": "x", "sentence1": A}]), "record 2: .* lacks"),
     half_character=(json.dumps([{"text1": "\ud83d", "text2": B}]), "record 1: .* half"),
     bottomless=("[" * 100_000, "nested too deeply"),
+    lost_value=(json.dumps([*CLEAN, ["x", A, 1]]), "record 3: expected 4 cells"),
     uneven=(json.dumps({"text1": [A, C], "text2": [B]}), "differ in length"),
     splits=(json.dumps({"train": RECORDS, "test": RECORDS}), "several tables"),
     repeated_key=('{"p": {"text1": "a"}, "p": {"text1": "b"}}', "'p' is repeated"),

@@ -9,7 +9,7 @@ from typing import Any
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
 from strlib.reading.cells import is_missing, is_number
-from strlib.reading.source import TOO_LONG, Row, Source, lines_of, read_blocks
+from strlib.reading.source import TOO_LONG, Row, Source, filled, lines_of, read_blocks
 
 SEPARATORS = "\t;|,"  # The less likely in a sentence, the earlier: the first wins a tie.
 QUOTED_CELL = re.compile(r'(?:^|(?<=[\t;|,])) *"((?:[^"]|"")*+)" *(?=[\t;|,]|$)', re.MULTILINE)
@@ -128,7 +128,7 @@ def hides_rows(cells: list[str], separator: str, width: int) -> bool:
     rows = [line.split(separator) for line in separator.join(cells).split("\n") if line]
     width = width or len(cells)
     widths = {len(row) for row in rows}
-    if len(rows) < 2 or width not in widths or not widths <= {width, width - 1} - {1}:
+    if len(rows) < 2 or min(map(filled, rows)) < 2 or widths - {width - 1} != {width}:
         return False
     # Where the joined row has a number, each of its lines must have one too, or a gap.
     places = [place for place, cell in enumerate(cells) if is_number(cell) and len(cells) == width]

@@ -30,10 +30,12 @@ def open_json(path: Path, encoding: str | None) -> Source:
     def rows() -> Iterator[Row]:
         for number, record in records():
             fields = _flat(record)
-            yield number, [fields.get(key, ABSENT) for key in keys]
+            yield number, [fields.get(key, ABSENT) for key in (fields if positional else keys)]
 
-    names = None if positional else list(map(str, keys))
-    return Source(path, rows(), "line" if by_line else "record", names)
+    unit = "line" if by_line else "record"
+    if positional:  # Lists of values are rows as in CSV: they may have a header, and may shift.
+        return Source(path, rows(), unit, separator=",")
+    return Source(path, rows(), unit, names=list(map(str, keys)))
 
 
 def _is_whole(line: str) -> bool:

@@ -68,22 +68,22 @@ class Table:
         self.header, self.head = source.names, self._first_rows()
         if self.head and source.names is None:
             self.header, self.head = find_header(source, self.head, count, options.get("header"))
-        if not self.head:
+        if not any(filled(cells) and cells != self.header for _, cells in self.head):
             raise StrlibError(f"{path} holds no rows of data")
         rows = [cells for _, cells in self.head]
         self.usual_width = mode(map(len, rows))
         self.names = self.header or [""] * self.usual_width
         if not source.separator:  # A sheet's rows end at their last value.
             self.names = self.names + [""] * (max(map(len, rows)) - len(self.names))
-        self.roles = (
-            find_roles(source.path, self.names, rows, vocabulary, given) if vocabulary else {}
-        )
+        self.roles: dict[str, int] = {}
+        if vocabulary:
+            self.roles = find_roles(source.path, self.names, rows, vocabulary, given)
         self.texts = [place for role, place in self.roles.items() if role.startswith("text")]
 
     def _first_rows(self) -> list[Row]:
         head, size = [], 0
         for number, cells in self.source.rows:
-            if self.source.names or filled(cells):
+            if filled(cells) or self.source.names:
                 head.append((number, cells))
                 size += sum(map(len, cells))
             if len(head) == HEAD_ROWS or (size > HEAD_SIZE and len(head) > 10):

@@ -86,7 +86,7 @@ def build_parser() -> Parser:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    arguments.read_options = {n: v for n in OPTIONS if (v := getattr(arguments, n)) is not None}
+    arguments.read_options = {n: v for n in OPTIONS if (v := getattr(arguments, n, None))}
     # Output is UTF-8 with plain line ends, whatever the locale or the platform.
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")  # type: ignore[union-attr]
     try:

@@ -51,6 +51,12 @@ class Experiment:
         scored = (split for split in reversed(self.splits) if self.is_scored(split))
         return self.chosen_split or next(scored, self.splits[-1])
 
+    @property
+    def reported_splits(self) -> list[str]:
+        """The evaluated split and then dev, as far as they have scores."""
+        wanted = dict.fromkeys([self.split, "dev"])
+        return [split for split in wanted if split in self.splits and self.is_scored(split)]
+
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """The scored pairs of the evaluated split."""
@@ -59,7 +65,7 @@ class Experiment:
     @property
     def title(self) -> str:
         stand_in = self.split != "test" and "test" in self.splits and not self.is_scored("test")
-        return f"{self.name}, {self.split}" + (" (test has no labels)" if stand_in else "")
+        return f"{self.name} {self.split}" + " (its test has no labels)" * stand_in
 
     @property
     def is_official(self) -> bool:

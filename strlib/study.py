@@ -22,6 +22,11 @@ from strlib.stats import RESAMPLES
 
 SCORE_COLUMNS = ["system", "language", "split", "n", "spearman", "low", "high", "signature"]
 FEWEST_TO_ANALYSE = 20  # Scored pairs.
+TOO_FEW_SCORES = f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores"
+
+
+def _can_analyse(experiment: Experiment) -> bool:
+    return experiment.is_scored() and len(experiment.pairs) >= FEWEST_TO_ANALYSE
 
 
 @dataclass
@@ -78,13 +83,6 @@ class Study:
         """The material of a per-language notebook."""
         return self._experiment(self.language)
 
-    @cached_property
-    def experiments(self) -> list[Experiment]:
-        """The languages of an across-language notebook that have enough scores to analyse."""
-        chosen = self.languages.replace(",", " ").split() or corpora.languages(self.corpus)
-        every = map(self._experiment, chosen)
-        return [e for e in every if e.is_scored() and len(e.pairs) >= FEWEST_TO_ANALYSE]
-
     def _experiment(self, language: str) -> Experiment:
         check_choice("language", language, corpora.languages(self.corpus))
         own = self.submitted[self.submitted["language"] == language.lower()]
@@ -98,16 +96,26 @@ class Study:
         """Say what a per-language notebook is about to analyse, or stop if it cannot."""
         experiment = self.experiment
         scored, total = len(experiment.pairs), len(experiment.load())
-        if needs_scores and (scored < FEWEST_TO_ANALYSE or not experiment.is_scored()):
-            raise NotApplicable(
-                f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied scores; there are {scored}"
-            )
+        if needs_scores and not _can_analyse(experiment):
+            raise NotApplicable(TOO_FEW_SCORES)
         say(
             f"**{experiment.title}**: {scored:,} scored pairs from {self.source}.",
             f"{total - scored:,} more have no score: they are predicted but not evaluated."
             * (total > scored),
         )
         return experiment
+
+    def introduce_languages(self) -> list[Experiment]:
+        """The same for an across-language notebook: its languages with enough scores to analyse."""
+        available = corpora.languages(self.corpus)
+        if len(available) < 2:
+            raise NotApplicable("it compares languages, and this corpus has only one")
+        every = map(self._experiment, self.languages.replace(",", " ").split() or available)
+        if not (experiments := list(filter(_can_analyse, every))):
+            raise NotApplicable(TOO_FEW_SCORES)
+        titles = (f"{e.title}, {len(e.pairs):,} pairs" for e in experiments)
+        say(f"From {self.source}: {'; '.join(titles)}.")
+        return experiments
 
     @property
     def source(self) -> str:
@@ -125,9 +133,8 @@ class Study:
                 if name not in experiment.submissions:
                     self._save_predictions(name)
         tables = []
-        for split in dict.fromkeys([experiment.split, "dev"]):
-            scored = split in experiment.splits and experiment.is_scored(split)
-            if usable := scored and experiment.applicable(names, split)[0]:
+        for split in experiment.reported_splits:
+            if usable := experiment.applicable(names, split)[0]:
                 tables.append(
                     experiment.scores(usable, reference if reference in usable else None, split)
                 )

@@ -86,3 +86,9 @@ def legend(ax: Axes, columns: int = 4) -> None:
     """Above the figure's axes, where it covers no data."""
     handles, labels = ax.get_legend_handles_labels()
     ax.figure.legend(handles, labels, loc="outside upper right", ncols=columns, frameon=False)
+
+
+def bands(ax: Axes, table: Any, tint: str = BLUE, label: str | None = None) -> None:
+    """A line through `band_means`, with its intervals."""
+    ax.plot(table["middle"], table["mean"], "o-", color=tint, markersize=5, label=label)
+    ax.vlines(table["middle"], table["low"], table["high"], color=tint)

@@ -89,6 +89,11 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Scalar]:
     }
     for name in typed.keys() & SET_BY_OPTION:
         raise StrlibError(f"set {name} with {SET_BY_OPTION[name]}, not with -p")
+    for name, least in {"resamples": 1, "seed": 0}.items():
+        if int(typed.get(name, least)) < least:
+            raise StrlibError(f"the parameter {name} must be at least {least}")
+    if typed.get("split"):
+        check_choice("split", typed["split"], corpora.SPLITS)
     folders = parse_assignments(";".join(request.submissions), "--submission takes NAME=FOLDER")
     if taken := folders.keys() & {*systems.SYSTEMS, *request.systems}:
         raise StrlibError(f"the submission {min(taken)} needs a name that no system has")

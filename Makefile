@@ -1,0 +1,43 @@
+# Each target sets up .venv with pip, at the versions in constraints.txt.
+# Pass options with ARGS, as in: make study ARGS="--languages eng,amh"
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: run test lint study neural lab publish benchmark
+.PRECIOUS: .venv/.with-%
+
+run: .venv/.core
+	$(BIN)/strlib run sample $(ARGS)
+
+study: .venv/.core
+	$(BIN)/strlib run semrel $(ARGS)
+
+neural: .venv/.with-neural
+	$(BIN)/strlib run semrel --neural $(ARGS)
+
+lab: .venv/.with-lab
+	$(BIN)/jupyter lab notebooks $(ARGS)
+
+test: .venv/.with-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/.with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+publish: .venv/.with-neural
+	$(BIN)/python -m strlib.runner.publish
+
+benchmark: .venv/.core
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+.venv/.core: pyproject.toml constraints.txt
+	$(PYTHON) -c "import sys; sys.exit(0 if sys.version_info >= (3, 11) else 'strlib needs Python 3.11 or later: make PYTHON=python3.11')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.with-%: .venv/.core
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@

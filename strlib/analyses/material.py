@@ -1,0 +1,91 @@
+"""What the pairs are like, before any system sees them."""
+
+import unicodedata
+from collections import Counter
+
+import pandas as pd
+
+from strlib.experiment import Experiment
+from strlib.systems import relatedness
+
+FEATURES = {
+    "length": "Length of the pair (characters)",
+    "length_difference": "Difference in length (characters)",
+    "overlap": "Word overlap (Dice)",
+}
+
+
+def features(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The pairs with a column for each of `FEATURES`."""
+    first, second = pairs["text1"].str.len(), pairs["text2"].str.len()
+    overlap = relatedness(pairs["text1"], pairs["text2"], "overlap")
+    return pairs.assign(
+        length=first + second, length_difference=abs(first - second), overlap=overlap
+    )
+
+
+def sentences(pairs: pd.DataFrame) -> pd.Series:
+    return pd.concat([pairs["text1"], pairs["text2"]], ignore_index=True)
+
+
+def main_script(texts: pd.Series) -> str:
+    """The commonest writing system, judged by the first word of each letter's Unicode name."""
+    scripts: Counter[str] = Counter()
+    for letter, count in Counter("".join(texts.head(2000).str[:500])).items():
+        if letter.isalpha():
+            scripts[unicodedata.name(letter, "unknown").split()[0]] += count
+    return scripts.most_common(1)[0][0].title().replace("Cjk", "Han") if scripts else "no"
+
+
+def describe_splits(experiment: Experiment) -> pd.DataFrame:
+    """A row for each split. `*_seen` is the share that an earlier split holds already."""
+    rows = []
+    seen_texts: set[str] = set()
+    seen_pairs: set[frozenset[str]] = set()
+    for split in experiment.splits:
+        pairs = experiment.load(split)
+        texts, gold = sentences(pairs), pairs["score"].dropna()
+        unordered = list(
+            map(frozenset, zip(pairs["text1"].tolist(), pairs["text2"].tolist(), strict=True))
+        )
+        rows.append({
+            "split": split,
+            "pairs": len(pairs),
+            "scored": len(gold),
+            "script": main_script(texts),
+            "median_characters": texts.str.len().median(),
+            "gold_mean": gold.mean(),
+            "gold_sd": gold.std(),
+            "gold_values": gold.nunique(),
+            "sentences_reused": texts.duplicated(keep=False).mean(),
+            "sentences_seen": texts.isin(seen_texts).mean(),
+            "pairs_seen": sum(pair in seen_pairs for pair in unordered) / len(pairs),
+        })  # fmt: skip
+        seen_texts.update(texts.tolist())
+        seen_pairs.update(unordered)
+    return pd.DataFrame(rows)
+
+
+def percentiles(values: pd.Series) -> pd.Series:
+    """Average ranks on a scale of 0 to 100, whatever the scale of the values."""
+    return 100 * (values.rank() - 0.5) / len(values)
+
+
+def band_means(by: pd.Series, values: pd.Series, bands: int = 5) -> pd.DataFrame:
+    """The mean of `values` in bands of `by`, with a 95% t interval. Tied pairs share a band."""
+    from scipy.special import stdtrit
+
+    band = (percentiles(by) * bands // 100).rename("band")
+    table = values.groupby(band).agg(["size", "mean", "sem"])
+    half = table.pop("sem") * stdtrit(table["size"] - 1, 0.975)
+    table = table.assign(low=table["mean"] - half, high=table["mean"] + half)
+    table.insert(0, "middle", by.groupby(band).median())
+    # A band of one pair has no interval, and would give away that pair's gold score.
+    return table[table["size"] > 1].rename(columns={"size": "n"}).reset_index(drop=True)
+
+
+def gold_by_feature(pairs: pd.DataFrame, bands: int = 5) -> pd.DataFrame:
+    """The mean gold percentile in bands of each feature."""
+    measured, gold = features(pairs), percentiles(pairs["score"])
+    tables = [band_means(measured[name], gold, bands).assign(by=name) for name in FEATURES]
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,132 @@
+"""A profile is one system's test scores across languages. Do profiles rise and fall together?"""
+
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from strlib import systems
+from strlib.analyses import published
+from strlib.corpora import LANGUAGE_NAMES
+from strlib.errors import StrlibError
+from strlib.experiment import Experiment
+from strlib.reading import parse_numbers, read_table
+
+TRACKS = {"A": "supervised", "B": "unsupervised", "C": "cross-lingual"}
+FEWEST_LANGUAGES = 6
+COLUMNS = ["track", "team", "kind", "language", "spearman"]
+OURS = "ours"  # The kind of a score that was computed here, not published.
+# The best submission in each language is no team, and MTEB's models entered no track.
+NOT_TEAMS = ["envelope", "embedding-model"]
+
+
+def leaderboard(path: Path | None = None) -> pd.DataFrame:
+    """Published scores: the bundled ones, or a user's table with a row or a column per language."""
+    table = published.read("scores") if path is None else _read_leaderboard(path)
+    return table.loc[~table["kind"].isin(NOT_TEAMS), COLUMNS]
+
+
+def _read_leaderboard(path: Path) -> pd.DataFrame:
+    table = read_table(path).rename(
+        columns={"system": "team", "score": "spearman", "lang": "language"}
+    )
+    codes = {name.lower(): code for code, name in LANGUAGE_NAMES.items()} | {"spa": "esp"}
+    codes |= {code: code for code in LANGUAGE_NAMES}
+    if "language" not in table and (languages := table.columns.intersection(list(codes))).size:
+        table = table.melt(table.columns.difference(languages), languages, "language", "spearman")
+    if absent := [name for name in ("team", "language", "spearman") if name not in table]:
+        raise StrlibError(
+            f"{path} needs the columns team, language and spearman; it has no {absent[0]}"
+        )
+    table = pd.DataFrame({"track": "B", "kind": "team"} | dict(table))
+    table = table[~table["spearman"].isin(["", "-", "–"])]
+    tidy = table.assign(
+        track=table["track"].str.upper().str.removeprefix("TRACK "),
+        kind=table["kind"].str.lower(),
+        language=table["language"].str.lower().map(codes),
+        spearman=parse_numbers(table["spearman"]),
+    )
+    for problem, wrong in {
+        "is not a SemRel language": tidy["language"].isna(),
+        "is not a correlation between -1 and 1": ~tidy["spearman"].between(-1, 1),
+        "is not in track A, B or C": ~tidy["track"].isin(list(TRACKS))
+        & ~tidy["kind"].isin(NOT_TEAMS),
+        "is there twice": tidy.duplicated(["track", "team", "language"]),
+    }.items():
+        if wrong.any():
+            raise StrlibError(f"{path}: {', '.join(table.loc[wrong, COLUMNS].iloc[0])} {problem}")
+    return tidy
+
+
+def our_scores(
+    experiments: list[Experiment], names: list[str], earlier: pd.DataFrame
+) -> pd.DataFrame:
+    """SemRel test scores: from `earlier` where a system is slow, and otherwise computed now."""
+    tables = [pd.DataFrame(columns=["system", "language", "spearman", "origin"])]
+    stored = earlier[earlier["split"] == "test"] if len(earlier) else tables[0]
+    official = [experiment for experiment in experiments if experiment.is_official]
+    in_run = set(
+        stored.loc[stored["origin"] == "this run", ["system", "language"]].itertuples(False)
+    )
+    for experiment in official:
+        wanted = [name for name in names if (name, experiment.language) not in in_run]
+        if usable := experiment.applicable(wanted)[0]:
+            tables.append(experiment.scores(usable).assign(origin="this run"))
+    if official:  # Lexical scores are then this run's own, for its own languages.
+        stored = stored[(stored["origin"] == "this run") | ~stored["system"].isin(names)]
+    table = pd.concat([*tables, stored])[tables[0].columns].astype({"spearman": float})
+    return table.drop_duplicates(["system", "language"], ignore_index=True)
+
+
+def with_ours(teams: pd.DataFrame, ours: pd.DataFrame, submitted: pd.DataFrame) -> pd.DataFrame:
+    """Put each of our systems in its track. A submission that names no track joins all three."""
+    named_tracks = submitted.groupby("name")["track"].first()
+    tables = [teams]
+    for name, rows in ours[ours["system"] != "overlap"].groupby("system", sort=False):
+        for track in (named_tracks[name] or TRACKS) if name in named_tracks else _track(str(name)):
+            entered = teams.loc[teams["track"] == track, "language"]
+            rows = rows.assign(track=track, team=f"{name} (here)", kind=OURS)
+            tables.append(rows.loc[rows["language"].isin(entered), COLUMNS])
+    return pd.concat(tables, ignore_index=True)
+
+
+def _track(name: str) -> str:
+    if ":" not in name and name not in systems.SYSTEMS:
+        return ""  # A variant that a notebook scored, not a system.
+    kind = systems.find(name)
+    return "C" if kind.other_languages else "A" if kind.needs_labels else "B"
+
+
+def wide(scores: pd.DataFrame) -> pd.DataFrame:
+    """One track's scores, with a row for each language and a column for each team."""
+    table = scores.pivot(index="language", columns="team", values="spearman")
+    return table[scores["team"].unique()]
+
+
+def correlations(profiles: pd.DataFrame) -> pd.DataFrame:
+    """Pearson's r for each two columns with enough shared rows, and Fisher's 95% interval."""
+    rows = []
+    for a, b in combinations(profiles.columns, 2):
+        both = profiles[[a, b]].dropna()
+        if len(both) >= FEWEST_LANGUAGES and both.nunique().min() > 1:
+            r = both[a].corr(both[b])
+            z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
+            rows.append(
+                (a, b, len(both), r, *np.tanh(z + np.array([-1.96, 1.96]) / np.sqrt(len(both) - 3)))
+            )
+    table = pd.DataFrame(rows, columns=["a", "b", "n", "r", "low", "high"])
+    return table.astype(dict.fromkeys(["r", "low", "high"], float))
+
+
+def by_track(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each track's correlations; where it has Punjabi, an outlier, without it as well."""
+    tables = []
+    for track, rows in scores.groupby("track"):
+        profiles = wide(rows)
+        tables.append(correlations(profiles).assign(track=track, languages="all"))
+        if "pan" in profiles.index:
+            without = correlations(profiles.drop("pan"))
+            tables.append(without.assign(track=track, languages="without Punjabi"))
+    table = pd.concat(tables, ignore_index=True)
+    return table[["track", "languages", *table.columns[:-2]]]

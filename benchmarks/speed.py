@@ -40,11 +40,11 @@ def seconds(work, *arguments):
 
 
 def row(work, rival, ours, theirs, unit="s"):
-    ratio = theirs / ours
-    print(
-        f"| {work} | {ours:,.{2 if ours > 0.1 else 3}f} {unit} | {rival} | {theirs:,.2f} {unit} | {ratio:.{0 if ratio > 20 else 1}f}× |",
-        flush=True,
-    )
+    def figure(value):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+    cells = work, f"{figure(ours)} {unit}", rival, f"{figure(theirs)} {unit}"
+    print("|", " | ".join(cells), f"| {figure(theirs / ours)}× |", flush=True)
 
 
 def score(system, texts):
@@ -186,9 +186,8 @@ if __name__ == "__main__":
     sections = {section.__name__: section for section in every}
     if unknown := set(sys.argv[1:]) - sections.keys():
         sys.exit(f"unknown section {min(unknown)}; choose from: {', '.join(sections)}")
-    print(
-        f"{os.cpu_count()} cores\n\n| Work | strlib | Beside | Theirs | Ratio |\n|---|--:|---|--:|--:|"
-    )
+    print(f"{os.cpu_count()} cores\n")
+    print("| Work | strlib | Beside | Theirs | Ratio |\n|---|--:|---|--:|--:|")
     for name in sys.argv[1:] or sections:
         with tempfile.TemporaryDirectory() as scratch:
             sections[name](Path(scratch))

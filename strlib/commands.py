@@ -86,7 +86,7 @@ def evaluate(arguments: Namespace) -> None:
     pairs = read_pairs(arguments.gold, **arguments.read_options)
     scored = pairs["score"].notna()
     if not scored.any():
-        raise StrlibError(f"{arguments.gold} has no gold scores")
+        raise StrlibError(f"{arguments.gold} has no gold scores; if it should, pass --score")
     if unscored := (~scored).sum():
         print(
             f"{unscored:,} of {len(pairs):,} pairs have no gold score and are left out",
@@ -112,7 +112,8 @@ def evaluate(arguments: Namespace) -> None:
     print(shown.to_string(index=False, float_format="{:.4f}".format))
     if len(table) > 1:
         print(
-            "Differences are from the best. p: paired bootstrap, Holm-corrected; 95% intervals are not."
+            "Differences are from the best. p is from a paired bootstrap test, Holm-corrected;",
+            "the 95% intervals are not corrected.",
         )
 
 

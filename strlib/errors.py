@@ -11,7 +11,7 @@ class StrlibError(ValueError):
 
 
 class NotApplicable(StrlibError):
-    """Nothing is wrong, but this material cannot answer the question. A run skips it, saying why."""
+    """Nothing is wrong, but this material cannot answer the question, so a run skips it."""
 
 
 def check_choice(kind: str, value: object, choices: Collection[str]) -> None:

@@ -34,7 +34,7 @@ class Experiment:
         self._predicted: dict[tuple[str, str], np.ndarray] = {}
 
     def load(self, split: str = "") -> pd.DataFrame:
-        """Every pair of a split, scored or not. Here and below, the default is the evaluated one."""
+        """Every pair of a split, scored or not. An empty `split` is always the evaluated one."""
         split = split or self.split
         if split not in self._loaded:
             pairs = corpora.load(self.corpus, self.language, split, **self.read_options)
@@ -73,7 +73,7 @@ class Experiment:
         return self.corpus == "semrel" and self.split == "test"
 
     def training(self, split: str = "", other_languages: bool = False) -> pd.DataFrame:
-        """What may be learned from before predicting `split`, with `language` and `split` columns."""
+        """What may be learned from before predicting `split`, marked by language and split."""
         if other_languages:
             sources = [
                 (language, part)

@@ -22,7 +22,9 @@ from strlib.stats import RESAMPLES
 
 SCORE_COLUMNS = ["system", "language", "split", "n", "spearman", "low", "high", "signature"]
 FEWEST_TO_ANALYSE = 20  # Scored pairs.
-TOO_FEW_SCORES = f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores"
+TOO_FEW_SCORES = (
+    f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores (see --score)"
+)
 
 
 def _can_analyse(experiment: Experiment) -> bool:
@@ -72,10 +74,8 @@ class Study:
 
     @property
     def extra_systems(self) -> list[str]:
-        """The user's systems and submissions, which join every comparison."""
-        submitted = (
-            self.experiment.submissions if self.language else self.submitted["name"].unique()
-        )
+        """The user's systems, and this language's submissions: they join every comparison."""
+        submitted = self.experiment.submissions if self.language else {}
         return [*self.systems.replace(",", " ").split(), *submitted]
 
     @cached_property
@@ -106,7 +106,7 @@ class Study:
         return experiment
 
     def introduce_languages(self) -> list[Experiment]:
-        """The same for an across-language notebook: its languages with enough scores to analyse."""
+        """The same across languages. Returns those with enough scores to analyse."""
         available = corpora.languages(self.corpus)
         if len(available) < 2:
             raise NotApplicable("it compares languages, and this corpus has only one")
@@ -182,8 +182,10 @@ class Study:
         if caption is None:
             caption = f"Data: {self.source}"
             if self.language:
-                caption = f"{self.experiment.title}; {len(self.experiment.pairs):,} scored pairs. {caption}"
-            caption = "SAMPLE, not a result. " * (self.corpus == "sample") + caption
+                pairs = len(self.experiment.pairs)
+                caption = f"{self.experiment.title}, {pairs:,} scored pairs. {caption}"
+        if self.corpus == "sample" and self.source in caption:
+            caption = f"SAMPLE, not a result. {caption}"
         add_caption(figure, caption)
         png = self.folder / "figures" / f"{name}.png"
         for path, undated in [

@@ -10,7 +10,7 @@ from scipy import stats
 
 import strlib
 from strlib import StrlibError
-from strlib.analyses import ablations, errors, languages, material, profiles, published
+from strlib.analyses import ablations, errors, languages, material, profiles, published, replication
 from strlib.experiment import Experiment
 from strlib.highlight import highlight, pair_table
 from strlib.ngrams import SATLAB, NgramConfig, similarity
@@ -147,3 +147,11 @@ def test_the_ablations_stay_near_the_papers():
     assert gaps[["No Lowercase", "4-grams", "6-grams"]].max() <= 0.005
     assert gaps[["Dice", "TF-IDF"]].max() <= 0.011
     assert gaps["No L2"] <= 0.02
+
+
+def test_the_replication_rule():
+    rows = [("SATLab", 0.601, ""), ("YSP", 0.605, ""), ("YSP", 0.61, ""), ("YSP", 0.55, "no model")]
+    table = pd.DataFrame(rows, columns=["paper", "published", "reason"])
+    table = table.assign(table=1, row="any", language="eng", ours=0.55, low=0.5, high=0.6)
+    verdicts = replication.judge(table).verdict.tolist()
+    assert verdicts == ["differs", "holds", "differs", "cannot be checked here"]

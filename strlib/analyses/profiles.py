@@ -34,12 +34,18 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
     codes = {name.lower(): code for code, name in LANGUAGE_NAMES.items()} | {"spa": "esp"}
     codes |= {code: code for code in LANGUAGE_NAMES}
     if "language" not in table and (languages := table.columns.intersection(list(codes))).size:
-        table = table.melt(table.columns.difference(languages), languages, "language", "spearman")
+        table = table.melt(
+            table.columns.difference(languages),
+            languages,
+            "language",
+            "spearman",
+            ignore_index=False,
+        )
     if absent := [name for name in ("team", "language", "spearman") if name not in table]:
         raise StrlibError(
             f"{path} needs the columns team, language and spearman; it has no {absent[0]}"
         )
-    table = pd.DataFrame({"track": "B", "kind": "team"} | dict(table))
+    table = table.assign(track=table.get("track", "B"), kind=table.get("kind", "team"))
     table = table[~table["spearman"].isin(["", "-", "–"])]
     tidy = table.assign(
         track=table["track"].str.upper().str.removeprefix("TRACK "),
@@ -62,21 +68,20 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
 def our_scores(
     experiments: list[Experiment], names: list[str], earlier: pd.DataFrame
 ) -> pd.DataFrame:
-    """SemRel test scores: from `earlier` where a system is slow, and otherwise computed now."""
-    tables = [pd.DataFrame(columns=["system", "language", "spearman", "origin"])]
-    stored = earlier[earlier["split"] == "test"] if len(earlier) else tables[0]
-    official = [experiment for experiment in experiments if experiment.is_official]
-    in_run = set(
-        stored.loc[stored["origin"] == "this run", ["system", "language"]].itertuples(False)
-    )
-    for experiment in official:
-        wanted = [name for name in names if (name, experiment.language) not in in_run]
+    """SemRel test scores: those that `earlier` has from this run, then `names` computed now.
+
+    Any other system comes from `data/results`, whole: one profile never mixes the two origins.
+    """
+    earlier = earlier.reindex(columns=["system", "language", "split", "spearman", "origin"])
+    earlier = earlier[earlier["split"] == "test"]
+    tables = [earlier[earlier["origin"] == "this run"]]
+    for experiment in filter(lambda experiment: experiment.is_official, experiments):
+        done = set(tables[0].loc[tables[0]["language"] == experiment.language, "system"])
+        wanted = [name for name in [*names, *experiment.submissions] if name not in done]
         if usable := experiment.applicable(wanted)[0]:
             tables.append(experiment.scores(usable).assign(origin="this run"))
-    if official:  # Lexical scores are then this run's own, for its own languages.
-        stored = stored[(stored["origin"] == "this run") | ~stored["system"].isin(names)]
-    table = pd.concat([*tables, stored])[tables[0].columns].astype({"spearman": float})
-    return table.drop_duplicates(["system", "language"], ignore_index=True)
+    tables.append(earlier[~earlier["system"].isin(pd.concat(tables)["system"])])
+    return pd.concat(tables, ignore_index=True)[earlier.columns]
 
 
 def with_ours(teams: pd.DataFrame, ours: pd.DataFrame, submitted: pd.DataFrame) -> pd.DataFrame:

@@ -32,7 +32,9 @@ def forest(effects: pd.DataFrame, published: dict[str, float] | None = None) -> 
     return axes
 
 
-def heat_map(effects: pd.DataFrame, rows: str = "variant", value: str = "difference") -> Axes:
+def heat_map(
+    effects: pd.DataFrame, rows: str = "variant", value: str = "difference", limit: float = 0.12
+) -> Axes:
     """Effects by language. A star marks a Holm-corrected p below .05."""
     shown = effects[~effects[rows].isin(ABSOLUTE_ROWS)]
     shown = shown.assign(
@@ -50,7 +52,7 @@ def heat_map(effects: pd.DataFrame, rows: str = "variant", value: str = "differe
     ax = subplots(size=(4 + 0.62 * values.shape[1], 1.6 + 0.38 * len(values)))
     bar = {"label": "Change in Spearman", "extend": "both"}
     sns.heatmap(
-        values, annot=notes, fmt="", annot_kws={"size": 8.5}, cmap="RdBu", vmin=-0.12, vmax=0.12,
+        values, annot=notes, fmt="", annot_kws={"size": 8.5}, cmap="RdBu", vmin=-limit, vmax=limit,
         linewidths=1, cbar_kws=bar, ax=ax,
     )  # fmt: skip
     ax.set(xlabel="Language (* Holm-corrected p < .05)", ylabel="")

@@ -15,7 +15,7 @@ def has_tag(cell: NotebookNode, tag: str) -> bool:
 def copy_out(
     folder: Path, solutions: bool = True, sample: bool = False
 ) -> tuple[list[Path], list[Path]]:
-    """Copy the notebooks into a folder. Returns those written, and those that were there already."""
+    """Copy the notebooks into a folder. Returns those written, and those already there."""
     written: list[Path] = []
     kept: list[Path] = []
     for source in sorted(NOTEBOOKS.glob("*.ipynb")):

@@ -81,7 +81,7 @@ def _run_papermill(
                     transport=TRANSPORT, ip=address, connection_file=connection, **options
                 )
 
-            async def start_kernel(self, **options: Any) -> None:
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
                 # Unlike papermill's own `cwd`, this leaves the other jobs' directory alone.
                 await super().start_kernel(**options | {"cwd": str(home)})
 

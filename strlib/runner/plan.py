@@ -73,7 +73,7 @@ def plan(request: Request) -> Plan:
                 if "system" in notebook.defaults:  # It studies one system, so it runs for each.
                     first, *others = [
                         *(request.systems or [str(own.get("system", notebook.defaults["system"]))]),
-                        *submitted.loc[submitted["language"] == language.lower(), "name"],
+                        *list(submitted.loc[submitted["language"] == language.lower(), "name"]),
                     ]
                     variants = {language: {"system": first}}
                     variants |= {f"{language}-{slug(name)}": {"system": name} for name in others}

@@ -40,7 +40,7 @@ def main() -> None:
     whole = plan(request)
     if submission := os.environ.get("STRLIB_YSP_SUBMISSION"):
         for job in whole.jobs:  # Elsewhere, YSP already stands among the published teams.
-            if job.notebook.name == "05_siamese":
+            if job.notebook.name in ("05_siamese", "09_replication"):
                 job.parameters["submissions"] = f"YSP={resolve(submission)}"
     publish(out, run(whole, request), BUNDLED)
 

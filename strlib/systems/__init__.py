@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from strlib.systems.base import System
 if TYPE_CHECKING:
     import pandas as pd
 
-    Training = pd.DataFrame | str | Path
+    Training: TypeAlias = pd.DataFrame | str | Path
 
 __all__ = ["SYSTEMS", "System", "create", "find", "fit", "predict", "relatedness", "signature"]
 

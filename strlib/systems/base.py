@@ -19,7 +19,7 @@ class System:
     pairwise = False  # A score depends on its own pair only, so a file can be streamed.
 
     def fit(self, train: pd.DataFrame) -> Self:
-        """Learn from `text1`, `text2` and `score`; `language` and `split` say where each is from."""
+        """Learn from `text1`, `text2` and `score`; `language` and `split` give their origin."""
         return self
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:

@@ -1,0 +1,64 @@
+"""Our encoder with a cold cache, beside `SentenceTransformer.encode` at its defaults.
+
+Both get the same distinct sentences, drawn from every development split. Loading the model is left
+out of both timings; tokenising, and writing our cache, are included.
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import torch
+from sentence_transformers import SentenceTransformer
+
+from strlib import corpora
+from strlib.analyses.material import sentences
+from strlib.neural import DEFAULT_ENCODER, Encoder, machine
+
+
+def draw(corpus: str, count: int) -> list[str]:
+    pairs = pd.concat(corpora.load(corpus, code, "dev") for code in corpora.languages(corpus))
+    return sentences(pairs).drop_duplicates().sample(frac=1, random_state=0)[:count].tolist()
+
+
+def timed(encode: Callable[[list[str]], np.ndarray], texts: list[str]) -> tuple[np.ndarray, float]:
+    start = time.perf_counter()
+    vectors = encode(texts)
+    seconds = time.perf_counter() - start
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True), seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", default="semrel")
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
+    parser.add_argument("--sentences", type=int, default=800)
+    options = parser.parse_args()
+    texts = draw(options.corpus, options.sentences)
+    theirs = SentenceTransformer(options.encoder)
+    theirs.encode(["Warm up."])
+    results = {"SentenceTransformer.encode": timed(theirs.encode, texts)}
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["STRLIB_CACHE"] = cache
+        for precision in dict.fromkeys(["float32", machine.default_precision()]):
+            ours = Encoder(options.encoder, precision, strict=False)
+            ours.encode(["Warm up."])
+            results[f"strlib, {precision}"] = timed(ours.encode, texts)
+        results["strlib, warm cache"] = timed(ours.encode, texts)
+
+    print(f"{options.encoder}, {len(texts)} sentences, {torch.get_num_threads()} threads\n")
+    print("| Encoder | Sentences a second | Ratio | Mean cosine to float32 | Lowest |")
+    print("|---|---|---|---|---|")
+    reference, baseline = results["SentenceTransformer.encode"]
+    for name, (vectors, seconds) in results.items():
+        cosine = (vectors * reference).sum(axis=1)
+        speed = f"{len(texts) / seconds:,.1f} | {baseline / seconds:,.2f}×"
+        print(f"| {name} | {speed} | {cosine.mean():.5f} | {cosine.min():.5f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,140 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strlib import StrlibError
+from strlib.analyses import ysp
+from strlib.errors import NotApplicable
+from strlib.experiment import Experiment
+from strlib.neural import Encoder, head
+from strlib.neural.cache import Entry
+from strlib.neural.preprocessing import preprocess
+from strlib.stats import rho
+from strlib.systems.siamese import Siamese
+from strlib.systems.ysp import YSP, split
+
+WORDS = ["".join(chr(97 + int(digit)) for digit in str(number)) for number in range(800)]
+VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 16)).astype(np.float32)
+
+
+@pytest.fixture
+def pairs(monkeypatch):
+    """Pairs of made-up words, whose labels depend on only 4 of their vectors' 16 coordinates."""
+    known = {word: Entry(vector, 1, 0, False) for word, vector in zip(WORDS, VECTORS, strict=True)}
+    monkeypatch.setattr(Encoder, "_entries", lambda self, texts: [known[text] for text in texts])
+    first, second = np.random.default_rng(1).integers(len(WORDS), size=(2, 1500))
+    useful = VECTORS[:, :4] / np.linalg.norm(VECTORS[:, :4], axis=1, keepdims=True)
+    gold = (1 + (useful[first] * useful[second]).sum(axis=1).astype(float).clip(-1, 1)) / 2
+    words = np.array(WORDS)
+    return pd.DataFrame({"text1": words[first], "text2": words[second], "score": gold})
+
+
+def scores(system, pairs):
+    return system.predict(pairs["text1"].tolist(), pairs["text2"].tolist())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("They didn’t pay $40 for THAT!", "they did not pay for that"),
+        ("I'm sure it's Ann's; we won't, can't", "i am sure it is anns we will not cannot"),
+        ("मुलांनी ३ पुस्तके वाचली।", "मुलांनी पुस्तके वाचली"),
+        ("పిల్లలు, పుస్తకం", "పిల్లలు పుస్తకం"),
+        ("ዛሬ፡ዝናብ፡ይዘንባል።", "ዛሬ ዝናብ ይዘንባል"),
+        ("12 + 3", "12 + 3"),
+    ],
+)
+def test_preprocessing(text, expected):
+    assert preprocess(text) == expected
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.01, 1, 30, 5000]), st.sampled_from([-1, 1]))
+def test_our_dense_unit_never_inverts_whatever_the_labels(seed, scale, direction):
+    distances = scale * np.random.default_rng(seed).random(40)
+    gold = 0.5 + direction * distances / scale / 2
+    unit = head.train(head.safe_start(distances), distances, gold, seed)[-1]
+    assert rho(unit(distances), -distances) == pytest.approx(1)
+
+
+def test_the_authors_training_changes_only_the_sign_and_can_leave_it_wrong(pairs):
+    system = YSP().fit(pairs[:200])
+    starts = ysp.random_starts(system, count=12)
+    ours = ysp.learning_curve(system)
+    assert ours["spearman"].nunique() == 1
+    assert ours["training_mse"].is_monotonic_decreasing
+    assert np.allclose(starts["spearman"], -np.sign(starts["weight"]) * ours["spearman"][0])
+    assert (starts.query("epoch == 3")["spearman"] < 0).any()
+
+
+def test_ysp_holds_out_a_fifth_of_train_and_leaves_dev_alone(pairs):
+    kept, held_out = split(pairs.assign(split=["train"] * 1000 + ["dev"] * 500))
+    assert len(held_out) == 200
+    assert sorted([*kept.index, *held_out.index]) == list(range(1000))
+
+
+def test_fewer_training_pairs_give_the_same_ranking(pairs):
+    few, every = (scores(YSP(most_pairs=most).fit(pairs), pairs) for most in (64, None))
+    assert not np.allclose(few, every)
+    assert rho(few, every) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("kind", [YSP, pytest.param(Siamese, marks=pytest.mark.neural)])
+class TestBothSystems:
+    def test_seeded_symmetric_and_pairwise(self, kind, pairs):
+        first, again, other = (kind(seed=seed).fit(pairs[:300]) for seed in (0, 0, 1))
+        expected = scores(first, pairs)
+        assert (scores(again, pairs) == expected).all()
+        assert (scores(other, pairs) != expected).any()
+        swapped = pairs.rename(columns={"text1": "text2", "text2": "text1"})
+        assert scores(first, swapped[:3]) == pytest.approx(expected[:3], abs=1e-12)
+
+    def test_scores_are_on_the_scale_of_the_labels(self, kind, pairs):
+        predicted = scores(kind().fit(pairs[:300].eval("score = 1 + 4 * score")), pairs)
+        assert 1 <= predicted.min() < 2.5 < 3.5 < predicted.max() <= 5
+
+    def test_nothing_to_learn_from(self, kind, pairs):
+        with pytest.raises(StrlibError, match="call fit first"):
+            scores(kind(), pairs)
+        with pytest.raises(NotApplicable, match="at least 10"):
+            kind().fit(pairs[:9])
+        with pytest.raises(NotApplicable, match="nothing to learn"):
+            kind().fit(pairs.assign(score=1.0))
+
+
+@pytest.mark.neural
+def test_the_tower_starts_as_the_cosine_and_learns_what_ysp_cannot(pairs):
+    from strlib.neural.tower import epochs
+
+    train, test = pairs[:1000], pairs[1000:]
+    vectors = Encoder().encode_pairs(test["text1"], test["text2"])
+    cosine = vectors.prod(axis=0).sum(axis=1) / np.linalg.norm(vectors, axis=2).prod(axis=0)
+    untrained = next(epochs(vectors, test["score"].to_numpy(), seed=0))
+    assert rho(untrained.score(vectors), cosine) > 0.9999
+    assert rho(scores(YSP().fit(train), test), test["score"]) < 0.5
+    assert rho(scores(Siamese().fit(train), test), test["score"]) > 0.85
+
+
+@pytest.mark.neural
+def test_the_tower_stops_early_on_noise(pairs):
+    noise = pairs[:600].assign(score=np.random.default_rng(2).random(600))
+    system = Siamese().fit(noise)
+    assert system.epochs == np.argmax(system.curve) == len(system.curve) - 6
+
+
+def test_no_training_split_is_one_line(pairs, tmp_path):
+    pairs.to_csv(tmp_path / "xx_test.csv", index=False)
+    with pytest.raises(NotApplicable, match=r"^xx has no training split to learn from$"):
+        Experiment(str(tmp_path), "xx").fitted("ysp")
+
+
+def test_the_hardest_pairs_are_judged_against_a_fair_control():
+    generator = np.random.default_rng(0)
+    gold = pd.Series(generator.random(4000))
+    shrunk = 0.5 + (gold - 0.5) / 2 + generator.normal(0, 0.02, 4000)
+    rest, top = ysp.hardest(gold, shrunk.to_numpy()).query("measure == 'score'").itertuples()
+    assert rest.low > 0.05
+    assert abs(top.difference) < 0.01
+    lopsided = gold + generator.normal(0, 0.2, 4000) * (gold < 0.3)
+    assert (ysp.hardest(gold, lopsided.to_numpy())["low"] > 0).all()

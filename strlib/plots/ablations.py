@@ -42,19 +42,24 @@ def heat_map(
             shown["split"] == "test", shown["language"] + "\n" + shown["split"]
         ),
         note=[
-            f"{x:+z.2f}" + "*" * (p < 0.05) for x, p in zip(shown[value], shown["p"], strict=True)
+            f"{x:+z.3f}".replace("0.", ".") + "*" * (p < 0.05)
+            for x, p in zip(shown[value], shown["p"], strict=True)
         ],
     )
     values, notes = (
         shown.pivot(index=rows, columns="column", values=field).loc[shown[rows].unique()]
         for field in (value, "note")
     )
-    ax = subplots(size=(4 + 0.62 * values.shape[1], 1.6 + 0.38 * len(values)))
+    ax = subplots(size=(4 + 0.62 * values.shape[1], 1.9 + 0.38 * len(values)))
     bar = {"label": "Change in Spearman", "extend": "both"}
     sns.heatmap(
         values, annot=notes, fmt="", annot_kws={"size": 8.5}, cmap="RdBu", vmin=-limit, vmax=limit,
         linewidths=1, cbar_kws=bar, ax=ax,
     )  # fmt: skip
-    ax.set(xlabel="Language (* Holm-corrected p < .05)", ylabel="")
+    ax.set(
+        xlabel="Language (* Holm-corrected p < .05)",
+        ylabel="",
+        title="What each change does to satlab",
+    )
     ax.tick_params(rotation=0)
     return ax

@@ -48,7 +48,7 @@ def links(table: pd.DataFrame, languages: pd.DataFrame) -> np.ndarray:
                 table[(table["feature"] == feature) & (table["partial"] == partial)], how="left"
             )
             dots(ax, _names(order), rows["value"], rows["low"], rows["high"], *look)
-        ax.set_xlabel(f"Spearman of gold with {title}, 95% interval")
+        ax.set_xlabel(f"Spearman of gold with {title},\n95% interval")
     legend(axes[0])
     return axes
 

@@ -31,5 +31,5 @@ def gold_by_feature(table: pd.DataFrame) -> np.ndarray:
         ax.axhline(50, color=GREY, linewidth=1)
         bands(ax, table[table["by"] == name])
         ax.set(xlabel=label, ylim=(0, 100))
-    axes[0].set_ylabel("Mean gold percentile, 95% interval")
+    axes[0].set_ylabel("Mean gold percentile,\n95% interval")
     return axes

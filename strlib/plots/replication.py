@@ -18,7 +18,8 @@ def agreement(checked: pd.DataFrame) -> np.ndarray:
         "SATLab: the other differences": checked[is_satlab & ~is_score & ~large],
         "YSP: scores": checked[~is_satlab],
     }
-    axes = subplots(1, 3, (11.5, 4.4))
+    groups = {title: rows for title, rows in groups.items() if len(rows)}
+    axes = subplots(1, len(groups), (2 + 3.2 * len(groups), 4.4), squeeze=False)[0]
     for ax, (title, rows) in zip(axes, groups.items(), strict=True):
         ax.axline((0, 0), slope=1, color=INK, linewidth=1)
         for verdict, tint, marker in [(HOLDS, BLUE, "o"), (DIFFERS, RED, "X")]:

@@ -42,18 +42,22 @@ def _download(relative: str, sha256: str) -> Path:
     import pooch
 
     folder = cache_folder("semrel") / COMMIT
-    if not (folder / "TERMS.txt").exists():
-        print(TERMS, file=sys.stderr)
-        write_text(folder / "TERMS.txt", TERMS + "\n")
     path = folder / relative
     pooch.get_logger().setLevel("WARNING")
     try:
         # pooch checks a cached file too, and moves a new one into place only once it matches.
         pooch.retrieve(SOURCE + quote(relative), f"sha256:{sha256}", path.name, path.parent)
     except (OSError, ValueError) as error:
-        reason = "its checksum is wrong" if type(error) is ValueError else f"{error!r:.200}"
+        reason = "its checksum is wrong" if type(error) is ValueError else _first_cause(error)
         raise StrlibError(
             f"could not download SemRel's {relative}: {reason}. "
             "Set STRLIB_SEMREL to a local copy of the organisers' repository"
         ) from error
+    if not (folder / "TERMS.txt").exists():
+        print(TERMS, file=sys.stderr)
+        write_text(folder / "TERMS.txt", TERMS + "\n")
     return path
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    return _first_cause(earlier) if (earlier := error.__cause__ or error.__context__) else error

@@ -62,7 +62,7 @@ def test_a_bad_download_says_why_and_leaves_nothing(server, tmp_path, fault, rea
     vars(server).update(fault)
     with pytest.raises(StrlibError, match=f"{reason}.*STRLIB_SEMREL"):
         strlib.load("semrel", "eng", "train")
-    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["TERMS.txt"]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 def test_a_wrong_local_copy_is_not_replaced_by_a_download(server, monkeypatch, tmp_path):

@@ -46,11 +46,8 @@ def index_page(plan: Plan, finished: Finished) -> str:
     entries = [_entry(job, outcome) for job, outcome in finished]
     scores = tables.read(plan.out / "results", "scores")
     headline = tables.headline(scores, intervals=True) if len(scores) else None
-    # The views across languages, if the run has any, else those of its first language.
     once = [entry for entry in entries if not entry["language"]]
-    featured = [entry for entry in once if entry["figures"]] or [
-        entry for entry in entries if entry["language"] == plan.languages[0]
-    ]
+    featured = once + [entry for entry in entries if entry["language"] == plan.languages[0]]
     return TEMPLATES.get_template("index.html.j2").render(
         title=f"Semantic textual relatedness: {corpora.folder_name(plan.corpus)}",
         corpus=plan.corpus,

@@ -7,18 +7,35 @@ The loops choose with arithmetic where an `if` would be unpredictable, and index
 integers, which numba need not check for wrap-around. Each is worth about a factor of two.
 """
 
+from typing import Any
+
 import numpy as np
 
 from strlib.compiled import kernel
 from strlib.ngrams.config import BM25_K1
-from strlib.ngrams.symbols import START, STOP, SYMBOL_BITS
+from strlib.ngrams.symbols import END, START, STOP, SYMBOL_BITS
 
 SHARED, SIZE1, SIZE2 = range(3)  # Columns of the sums that every measure is made from.
-ROW = np.dtype([(field, np.uint32) for field in ("start", "text", "prefix")])
-ENTRY = np.dtype([("key", np.int64), ("posting", np.uint32), ("texts", np.uint32)])
-POSTING = np.dtype([(field, np.uint32) for field in ("name", "pair", "count1", "count2")])
+ROW = np.dtype([("start", np.uint32), ("text", np.uint32)])
+ENTRY = np.dtype([("key", np.uint64), ("tally", np.uint64), ("last", np.uint32), ("df", np.uint32)])
 
 index = np.uint64
+
+
+@kernel
+def _key(prefix: int, symbol: int) -> np.uint64:
+    return index(((np.int64(prefix) + 1) << SYMBOL_BITS) + symbol)  # Never 0.
+
+
+@kernel
+def is_bare_mark(key: Any, empty_prefix: int) -> Any:
+    return key - _key(empty_prefix, START) <= END - START
+
+
+@kernel
+def _both(a: np.uint64, b: np.uint64) -> bool:
+    """`a and b` as one predictable branch: the compiler would make two unpredictable ones."""
+    return min(a, b) > 0
 
 
 @kernel
@@ -52,159 +69,156 @@ def sum_within_pairs(
     while slots < 3 * widest:
         slots *= 2
     mask = index(slots - 1)
-    keys = np.zeros(slots, np.int64)
-    counts = np.zeros(slots, np.int64)  # Low half: in text 1. High half: in text 2.
+    keys = np.zeros(slots, np.uint64)
+    counts = np.zeros(slots, np.uint64)  # Low half: in either text. High half: in the second.
     starts, names, distinct = np.empty((3, widest + 1), np.uint32)
-    # Each round's keys lie above all earlier ones, so the table never needs clearing.
-    floor = 0
     for pair in range(pairs):
-        first, middle, last = offsets[2 * pair : 2 * pair + 3]
-        text = symbols[first:last]
-        middle -= first
-        active = index(0)
-        for at in range(len(text)):
-            starts[active], names[active] = at, 0
-            active += index(text[at] != STOP)
+        middle, active = offsets[2 * pair + 1], index(0)
+        for at in range(index(offsets[2 * pair]), index(offsets[2 * pair + 2])):
+            starts[active], names[active] = at, slots  # No slot: the name of the empty prefix.
+            active += index(symbols[at] != STOP)
         scale1, scale2 = scales[2 * pair], scales[2 * pair + 1]
         shared = size1 = size2 = 0.0
-        counted = 0
+        counted = index(0)
         for n in range(1, longest + 1):
-            floor += slots << SYMBOL_BITS
+            # Name and count the n-grams that are still being followed.
             found = index(0)
             for i in range(active):
-                symbol = text[index(starts[i] + n - 1)]
-                key = floor + (np.int64(names[i]) << SYMBOL_BITS) + symbol
+                key = _key(names[i], symbols[index(starts[i] + n - 1)])
                 slot = _home(key, mask)
-                while (keys[slot] >= floor) & (keys[slot] != key):
+                while _both(counts[slot], keys[slot] ^ key):
                     slot = (slot + index(1)) & mask
-                seen = keys[slot] == key
+                count = counts[slot]
                 keys[slot] = key
-                counts[slot] = counts[slot] * seen + (1 if starts[i] < middle else 1 << 32)
+                counts[slot] = count + index(1 if starts[i] < middle else 1 + (1 << 32))
                 names[i] = distinct[found] = slot
-                found += index((not seen) & ((n > 1) | (symbol < START)))
-            for i in range(found if n >= shortest else index(0)):
-                count = counts[distinct[i]]
-                a, b = weights[count & 0xFFFFFFFF], weights[index(count) >> index(32)]
-                both, left, right = _terms(a * scale1, b * scale2, dice)
-                shared, size1, size2 = shared + both, size1 + left, size2 + right
-                counted += count
-            if n == longest:
-                break
-            # A unique n-gram has only unique extensions, so stop following it.
-            kept = index(0)
-            for i in range(active):
+                found += index(count == 0)
+
+            # A longer n-gram can repeat only if the two that overlap inside it do. Follow those.
+            kept, prefix, wanted = index(0), np.uint32(0), -1
+            for i in range(active if n < longest else index(0)):
                 start, name = starts[i], names[i]
-                repeated = (counts[name] & 0xFFFFFFFF) + (counts[name] >> 32) > 1
-                starts[kept], names[kept] = start, name
-                kept += index(repeated & (text[index(start + n)] != STOP))
+                once = (np.int64(np.uint32(counts[name])) - 2) >> 63  # All ones, or 0 if repeated.
+                starts[kept], names[kept] = start - 1, prefix
+                kept += index((start ^ wanted) | once == 0)
+                prefix, wanted = name, (start + 1) | once
             active = kept
+
+            # Add each distinct n-gram to the sums, and empty its slot.
+            for i in range(found):
+                slot = distinct[i]
+                count, counts[slot] = counts[slot], 0
+                if n >= shortest and not is_bare_mark(keys[slot], slots):
+                    in_second = count >> index(32)
+                    a, b = weights[np.uint32(count) - in_second], weights[in_second]
+                    both, left, right = _terms(a * scale1, b * scale2, dice)
+                    shared, size1, size2 = shared + both, size1 + left, size2 + right
+                    counted += count
         # Every n-gram that was not followed occurs once, in one text.
+        in_second = np.int64(counted >> index(32))
+        in_first = np.uint32(counted) - in_second
         _, left, right = _terms(weights[1] * scale1, weights[1] * scale2, dice)
         sums[pair, SHARED] = shared
-        sums[pair, SIZE1] = size1 + left * (ngram_counts[2 * pair] - (counted & 0xFFFFFFFF))
-        sums[pair, SIZE2] = size2 + right * (ngram_counts[2 * pair + 1] - (counted >> 32))
+        sums[pair, SIZE1] = size1 + left * (ngram_counts[2 * pair] - in_first)
+        sums[pair, SIZE2] = size2 + right * (ngram_counts[2 * pair + 1] - in_second)
     return sums
 
 
 @kernel
 def group_starts(
-    symbols: np.ndarray, offsets: np.ndarray, groups: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Deal the places where n-grams start into groups, by their first symbol and in text order.
+    symbols: np.ndarray, offsets: np.ndarray, groups: int, rows: np.ndarray
+) -> np.ndarray:
+    """Deal the places where n-grams start into `rows`, grouped by first symbol, in text order.
 
     Equal n-grams land in one group, so each group can be counted alone, within the processor's
-    cache. Returns the rows and the groups' bounds.
+    cache. Returns the groups' bounds.
     """
     mask = index(groups - 1)
     bounds = np.zeros(groups + 1, np.int64)
     for symbol in symbols:
-        bounds[_home(symbol, mask) + index(1)] += symbol != STOP
+        bounds[_home(symbol, mask) + index(1)] += 1
     bounds = np.cumsum(bounds)
     free = bounds.astype(np.uint64)
-    rows = np.empty(bounds[-1], ROW)
     for text in range(len(offsets) - 1):
         for at in range(index(offsets[text]), index(offsets[text + 1])):
-            if symbols[at] != STOP:
-                group = _home(symbols[at], mask)
-                row = rows[free[group]]
-                row.start, row.text, row.prefix = at, text, 0
-                free[group] += index(1)
-    return rows, bounds
+            group = _home(symbols[at], mask)
+            rows[free[group]].start, rows[free[group]].text = at, text
+            free[group] += index(1)
+    return bounds
 
 
 @kernel
-def count_across_pairs(
-    symbols: np.ndarray, rows: np.ndarray, n: int, slots: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """Name the n-gram at each row, count it within its pair, and count the texts that hold it.
+def lengthen(symbols: np.ndarray, rows: np.ndarray, names: np.ndarray, keys: np.ndarray) -> int:
+    """Give each named n-gram its next symbol, in place. Returns how many did not meet a STOP."""
+    kept = index(0)
+    for i in range(len(rows)):
+        at, text = rows[i].start, rows[i].text
+        rows[kept].start, rows[kept].text = at + 1, text
+        keys[kept] = _key(names[i], symbols[at])
+        kept += index(symbols[at] != STOP)
+    return int(kept)
 
-    Returns the table, the postings, the rows that can grow longer and the number of distinct
-    n-grams; or gives up with -1 for that number once the table is half full.
+
+@kernel
+def name_ngrams(rows: np.ndarray, keys: np.ndarray, table: np.ndarray, names: np.ndarray) -> int:
+    """Fill `names`, and count in `table` the texts that hold each n-gram.
+
+    Returns the number of distinct n-grams, or gives up with -1 once the table is half full.
     """
-    mask = index(slots - 1)
-    table = np.zeros(slots, ENTRY)
-    postings = np.zeros(len(rows) + 1, POSTING)
-    longer = np.empty(len(rows), ROW)
-    distinct = kept = index(0)
-    used = pair_begins = index(1)  # Posting 0 stands for none.
-    previous_pair = -1
-    for row in rows:
-        pair, second = row.text >> 1, row.text & 1
-        pair_begins = used if pair != previous_pair else pair_begins
-        previous_pair = pair
-        symbol = symbols[index(row.start + n - 1)]
-        key = ((np.int64(row.prefix) + 1) << SYMBOL_BITS) + symbol
-        slot = _home(key, mask)
-        while (table[slot].key != 0) & (table[slot].key != key):
+    mask, distinct = index(len(table) - 1), 0
+    for i in range(len(rows)):
+        slot = _home(keys[i], mask)
+        while _both(table[slot].key, table[slot].key ^ keys[i]):
             slot = (slot + index(1)) & mask
         entry = table[slot]
-        distinct += index(entry.key == 0)
-        if distinct > mask >> index(1):
-            return table, postings, longer, -1
-        entry.key = key
-        if n > 1 or symbol < START:
-            new = entry.posting < pair_begins
-            entry.posting = used if new else index(entry.posting)
-            used += index(new)
-            posting = postings[entry.posting]
-            posting.name, posting.pair = slot, pair
-            entry.texts += (posting.count2 if second else posting.count1) == 0
-            posting.count1 += 1 - second
-            posting.count2 += second
-        longer[kept].start, longer[kept].text, longer[kept].prefix = row.start, row.text, slot
-        kept += index(symbols[index(row.start + n)] != STOP)
-    return table, postings[1:used], longer[:kept], np.int64(distinct)
+        distinct += entry.key == 0
+        if 2 * distinct > len(table):
+            return -1
+        entry.df += entry.last != rows[i].text + 1
+        entry.key, entry.last, names[i] = keys[i], rows[i].text + 1, slot
+    return distinct
 
 
 @kernel
-def weigh(
-    postings: np.ndarray,
+def saturate(weight: Any, saturation: Any) -> Any:
+    """BM25's damping of a count, or of an array of counts."""
+    return weight * (BM25_K1 + 1) / (weight + saturation)
+
+
+@kernel
+def sum_across_pairs(
+    rows: np.ndarray,
+    names: np.ndarray,
     table: np.ndarray,
     weights: np.ndarray,
     idf: np.ndarray,
     saturations: np.ndarray,
-) -> np.ndarray:
-    """Each posting's weight in its two texts. `saturations` is empty except for BM25."""
-    weighted = np.empty((len(postings), 2))
-    for i, posting in enumerate(postings):
-        a, b = weights[posting.count1], weights[posting.count2]
-        if len(saturations):
-            a *= (BM25_K1 + 1) / (a + saturations[2 * posting.pair])
-            b *= (BM25_K1 + 1) / (b + saturations[2 * posting.pair + 1])
-        rarity = idf[table[posting.name].texts]
-        weighted[i, 0], weighted[i, 1] = a * rarity, b * rarity
-    return weighted
-
-
-@kernel
-def add_to_sums(
-    sums: np.ndarray, postings: np.ndarray, weighted: np.ndarray, scales: np.ndarray, dice: bool
+    scales: np.ndarray,
+    dice: bool,
+    sums: np.ndarray,
 ) -> None:
-    for i, posting in enumerate(postings):
-        pair = posting.pair
-        a = weighted[i, 0] * scales[index(2 * pair)]
-        b = weighted[i, 1] * scales[index(2 * pair + 1)]
-        both, left, right = _terms(a, b, dice)
-        sums[pair, SHARED] += both
-        sums[pair, SIZE1] += left
-        sums[pair, SIZE2] += right
+    """Add named n-grams to their pairs' `sums`. `saturations` is empty except for BM25."""
+    begin = end = index(0)
+    while begin < len(rows):
+        pair = rows[begin].text >> 1
+        while end < len(rows) and rows[end].text >> 1 == pair:
+            # Low half: in the first text. High half: in the second.
+            table[names[end]].tally += index(1) << index(32 * (rows[end].text & 1))
+            end += index(1)
+        first, second = index(2 * pair), index(2 * pair + 1)
+        shared = size1 = size2 = 0.0
+        for i in range(begin, end):
+            entry = table[names[i]]
+            tally, entry.tally = entry.tally, 0  # So a repeat finds nothing, and adds nothing.
+            a, b = weights[np.uint32(tally)], weights[tally >> index(32)]
+            if len(saturations):
+                a, b = saturate(a, saturations[first]), saturate(b, saturations[second])
+            rarity = idf[entry.df]
+            both, left, right = _terms(
+                a * rarity * scales[first], b * rarity * scales[second], dice
+            )
+            shared, size1, size2 = shared + both, size1 + left, size2 + right
+        sums[pair, SHARED] += shared
+        sums[pair, SIZE1] += size1
+        sums[pair, SIZE2] += size2
+        begin = end

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from strlib.compiled import on_all_cores
+from strlib.compiled import Result, on_all_cores
+from strlib.errors import StrlibError
 from strlib.ngrams import kernels
 from strlib.ngrams.config import SATLAB, NgramConfig
-from strlib.ngrams.symbols import to_symbols
+from strlib.ngrams.symbols import Symbols, to_symbols
 from strlib.ngrams.weights import Collection, count_weights
 
 if TYPE_CHECKING:
@@ -27,36 +28,58 @@ def similarity(
     """One float64 score for each pair."""
     if not len(texts1):
         return np.empty(0)
-    texts = [""] * (2 * len(texts1))
-    texts[::2], texts[1::2] = texts1, texts2
+    texts = interleave(texts1, texts2)
     if not config.pairwise:
         return _across_pairs(texts, config)
-    ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + MARKS).cumsum()[1::2]
-    cuts = 2 * np.flatnonzero(np.diff(ends // CHUNK)) + 2
-    chunks = [slice(*bounds) for bounds in pairwise([0, *cuts, len(texts)])]
-    return np.concatenate(list(on_all_cores(lambda c: _within_pairs(texts[c], config), chunks)))
+    return np.concatenate(_in_chunks(_within_pairs, texts, config))
 
 
 def vectors(texts: Sequence[str], config: NgramConfig = SATLAB) -> csr_array:
     """A row of weights for each text. Columns are n-grams, and match only within one call."""
-    from scipy.sparse import csr_array, diags_array, hstack
+    from scipy.sparse import coo_array, csr_array, diags_array, hstack
 
-    whole_pairs = [*texts, *[""] * (2 - len(texts) % 2)]
-    collection = Collection(to_symbols(whole_pairs, config), config, max(len(texts), 1))
+    collection = _collect(list(texts), config)
     blocks = [csr_array((len(texts), 0))]
-    for rows in collection.groups:
-        for postings, weighted in collection.postings(rows):
-            names, columns = np.unique(postings["name"], return_inverse=True)
-            at, side = np.nonzero(weighted)
-            places = (
-                (2 * postings["pair"][at] + side).astype(np.int32),
-                columns[at].astype(np.int32),
-            )
-            blocks.append(csr_array((weighted[at, side], places), shape=(len(texts), len(names))))
+    for group in collection.groups:
+        for rows, names, table in collection.ngrams(group):
+            slots, columns = np.unique(names, return_inverse=True)
+            ones = np.ones(len(rows), np.int64)
+            block = coo_array((ones, (rows["text"].copy(), columns)), (len(texts), len(slots)))
+            block.sum_duplicates()
+            weights = collection.weights[block.data]
+            if len(collection.saturations):
+                weights = kernels.saturate(weights, collection.saturations[block.row])
+            block.data = weights * collection.idf[table["df"][slots]][block.col]
+            blocks.append(block.tocsr())
     matrix = hstack(blocks, format="csr")
     if config.norm == "l2":
         return diags_array(_ratio(1, np.sqrt(matrix.power(2).sum(axis=1))), format="csr") @ matrix
     return matrix
+
+
+def interleave(texts1: Sequence[str], texts2: Sequence[str]) -> list[str]:
+    """The kernels' order: texts 2i and 2i + 1 are pair i."""
+    texts = [""] * (2 * len(texts1))
+    texts[::2], texts[1::2] = texts1, texts2
+    return texts
+
+
+def _in_chunks(
+    work: Callable[[list[str], NgramConfig], Result], texts: list[str], config: NgramConfig
+) -> list[Result]:
+    """Share out whole pairs, in chunks of about equal length."""
+    ends = (np.fromiter(map(len, texts), np.int64, len(texts)) + MARKS).cumsum()[1::2]
+    cuts = 2 * np.flatnonzero(np.diff(ends // CHUNK)) + 2
+    chunks = [slice(*bounds) for bounds in pairwise([0, *cuts, len(texts)])]
+    return list(on_all_cores(lambda chunk: work(texts[chunk], config), chunks))
+
+
+def _collect(texts: list[str], config: NgramConfig) -> Collection:
+    values, offsets, counts = zip(*_in_chunks(to_symbols, texts, config), strict=True)
+    joined = np.concatenate([[0], *map(np.diff, offsets)]).cumsum()
+    if joined[-1] >= 2**32:
+        raise StrlibError("texts that are weighted together may hold 4 billion characters at most")
+    return Collection(Symbols(np.concatenate(values), joined, np.concatenate(counts)), config)
 
 
 def _within_pairs(texts: list[str], config: NgramConfig) -> np.ndarray:
@@ -70,15 +93,16 @@ def _within_pairs(texts: list[str], config: NgramConfig) -> np.ndarray:
 
 
 def _across_pairs(texts: list[str], config: NgramConfig) -> np.ndarray:
-    collection = Collection(to_symbols(texts, config), config, len(texts))
+    collection = _collect(texts, config)
+    weighting = collection.weights, collection.idf, collection.saturations
 
     def sum_groups(scales: np.ndarray, dice: bool) -> np.ndarray:
         nothing = np.zeros((len(texts) // 2, 3))
 
-        def sum_group(rows: np.ndarray) -> np.ndarray:
+        def sum_group(group: np.ndarray) -> np.ndarray:
             sums = nothing.copy()
-            for postings, weighted in collection.postings(rows):
-                kernels.add_to_sums(sums, postings, weighted, scales, dice)
+            for named in collection.ngrams(group):
+                kernels.sum_across_pairs(*named, *weighting, scales, dice, sums)
             return sums
 
         return sum(on_all_cores(sum_group, collection.groups), nothing)

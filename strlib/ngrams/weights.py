@@ -23,37 +23,37 @@ def count_weights(symbols: Symbols, config: NgramConfig) -> np.ndarray:
 
 
 class Collection:
-    """Texts 2i and 2i + 1 are pair i. Only the groups in hand are ever held in memory."""
+    """Texts whose n-grams are named one group at a time, so that no vocabulary is ever held."""
 
-    def __init__(self, symbols: Symbols, config: NgramConfig, texts: int) -> None:
+    def __init__(self, symbols: Symbols, config: NgramConfig) -> None:
         self.symbols, self.config = symbols, config
-        rows, bounds = kernels.group_starts(symbols.values, symbols.offsets, GROUPS)
+        rows = np.empty(len(symbols.values), kernels.ROW)
+        bounds = kernels.group_starts(symbols.values, symbols.offsets, GROUPS, rows)
         self.groups = [rows[begin:end] for begin, end in pairwise(bounds) if begin < end]
         self.weights = count_weights(symbols, config)
-        holders = np.maximum(np.arange(texts + 1), 1)  # Indexed by document frequency.
-        self.idf = np.ones(texts + 1) if config.pairwise else np.log(texts / holders)
+        texts = len(symbols.ngram_counts)
+        df = np.arange(1, texts + 1)
+        idf = np.ones(texts) if config.pairwise else np.log(texts / df)
         self.saturations = np.empty(0)
         if config.weighting == "bm25":
-            self.idf = np.log(1 + (texts - holders + 0.5) / (holders + 0.5))
+            idf = np.log(1 + (texts - df + 0.5) / (df + 0.5))
             relative_length = symbols.ngram_counts * texts / max(symbols.ngram_counts.sum(), 1)
             self.saturations = BM25_K1 * (1 - BM25_B + BM25_B * relative_length)
+        self.idf = np.append(0, idf)  # Indexed by df.
 
-    def postings(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each n-gram length: a group's postings, and their weights in the two texts."""
+    def ngrams(self, group: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each n-gram length: a group's rows, the name of each, and the table of names."""
+        rows = group.view(np.uint64).copy().view(kernels.ROW)  # Whole words copy far faster.
+        names, keys = np.zeros(len(rows), np.uint32), np.empty(len(rows), np.uint64)
         slots = 1024
         for n in range(1, self.config.longest + 1):
-            while True:
-                table, postings, longer, distinct = kernels.count_across_pairs(
-                    self.symbols.values, rows, n, slots
-                )
-                if distinct >= 0:
-                    break
-                slots *= 4
+            rows = rows[: kernels.lengthen(self.symbols.values, rows, names, keys)]
+            table = np.zeros(slots, kernels.ENTRY)
+            while (distinct := kernels.name_ngrams(rows, keys, table, names)) < 0:
+                table = np.zeros(4 * len(table), kernels.ENTRY)
+            if n == 1:
+                table["df"][kernels.is_bare_mark(table["key"], 0)] = 0  # It then weighs nothing.
             if n >= self.config.shortest:
-                yield (
-                    postings,
-                    kernels.weigh(postings, table, self.weights, self.idf, self.saturations),
-                )
-            rows = longer
+                yield rows, names[: len(rows)], table
             # Guess the next length's room; a wrong guess only costs a second try.
             slots = 1 << min(32 * distinct // n + 1024, 2 * len(rows) + 1).bit_length()

@@ -1,0 +1,183 @@
+"""Count n-grams within words. Words repeat, so each distinct one is taken apart only once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from strlib.compiled import kernel
+from strlib.ngrams.symbols import END, START, STOP, SYMBOL_BITS
+
+SPACE = ord(" ")
+TALLY = np.dtype([(field, np.uint32) for field in ("text", "count", "before", "holders")])
+
+index = np.uint64  # Unsigned, so that numba need not check for wrap-around.
+
+
+class Lists(NamedTuple):
+    """List i is values[offsets[i] : offsets[i + 1]]."""
+
+    values: np.ndarray
+    offsets: np.ndarray
+
+    def sums(self, worth: np.ndarray, times: np.ndarray | None = None) -> np.ndarray:
+        """For each list, the total of `worth[value]`, each multiplied by its entry in `times`."""
+        return _sums(*self, worth, times)
+
+
+class Overlap(NamedTuple):
+    words: Lists  # The words of each text.
+    ngrams: Lists  # The n-grams of each word, repeats included.
+    holders: np.ndarray  # For each n-gram, how many texts hold it.
+    shared: Lists  # The n-grams that both texts of each pair hold...
+    products: np.ndarray  # ...and the product of their two counts.
+
+
+def count_overlap(texts: list[str], longest: int, rewrite: Callable[[str], str]) -> Overlap:
+    """Texts 2i and 2i + 1 are pair i. Each character is passed through `rewrite` first."""
+    points = np.array([" ".join(texts) + " "]).view(np.uint32)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
+    *words, symbols = _number_words(points, lengths, *_table(points, rewrite))
+    *ngrams, distinct = _number_ngrams(symbols, longest)
+    sizes = Lists(*words).sums(np.diff(ngrams[1]))
+    most_shared = int(np.minimum(sizes[::2], sizes[1::2]).sum())
+    holders, *shared, products = _tally(*words, *ngrams, distinct, most_shared)
+    return Overlap(Lists(*words), Lists(*ngrams), holders, Lists(*shared), products)
+
+
+def _table(points: np.ndarray, rewrite: Callable[[str], str]) -> tuple[np.ndarray, np.ndarray, int]:
+    """As lists, what each code point becomes; and the length of all `points` once rewritten."""
+    counts = _histogram(points, points.max() + 1)
+    present = np.flatnonzero(counts)
+    rewritten = [rewrite(chr(point)) for point in present]
+    lengths = np.zeros_like(counts)
+    lengths[present] = list(map(len, rewritten))
+    values = np.array(list(map(ord, "".join(rewritten))), np.uint32)
+    return values, np.append(0, lengths.cumsum()).astype(np.uint32), int(lengths @ counts)
+
+
+@kernel
+def _histogram(points: np.ndarray, size: int) -> np.ndarray:
+    counts = np.zeros(size, np.int64)
+    for point in points:
+        counts[point] += 1
+    return counts
+
+
+@kernel
+def _scatter(key: int, slots: int) -> np.uint64:
+    """Where the search for a key starts, in a table of any size."""
+    return ((index(key) * index(0x9E3779B97F4A7C15) >> index(32)) * index(slots)) >> index(32)
+
+
+@kernel
+def _number_words(
+    points: np.ndarray, lengths: np.ndarray, becomes: np.ndarray, bounds: np.ndarray, total: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each text's words as numbers, and the distinct words as START w o r d END STOP."""
+    most = total // 2 + 1
+    words, starts = np.empty(most, np.uint32), np.empty(most + 1, np.uint32)
+    table = np.zeros(most + 1, np.uint32)  # A word's number plus one, or 0 in a free slot.
+    symbols, offsets = np.empty(2 * total + 4, np.uint32), np.zeros(len(lengths) + 1, np.int64)
+    one = index(1)
+    size = distinct = start = key = index(0)
+    end, read = one, 0
+    for text, length in enumerate(lengths):
+        for point in points[read : read + length]:
+            for at in range(bounds[point], bounds[point + one]):
+                # A word is written after the distinct ones, and stays there only if it is new.
+                if becomes[index(at)] != SPACE:
+                    symbols[end] = becomes[index(at)]
+                    key, end = key * index(1_000_003) + symbols[end], end + one
+                elif end > start + one:
+                    symbols[start], symbols[end], symbols[end + one] = START, END, STOP
+                    slot = _scatter(key, len(table))
+                    while table[slot] and not _same(symbols, start, starts[table[slot] - one]):
+                        slot = slot + one if slot < most else index(0)
+                    if not table[slot]:
+                        starts[distinct], table[slot] = start, distinct + one
+                        distinct, start = distinct + one, end + index(2)
+                    words[size] = table[slot] - one
+                    size, key, end = size + one, index(0), start + one
+        read += length
+        offsets[text + 1] = size
+    return words[:size], offsets, symbols[:start]
+
+
+@kernel
+def _same(symbols: np.ndarray, one: np.uint64, two: np.uint64) -> bool:
+    one, two = index(one), index(two)
+    while (symbols[one] == symbols[two]) & (symbols[one] != END):
+        one, two = one + index(1), two + index(1)
+    return symbols[one] == symbols[two]
+
+
+@kernel
+def _number_ngrams(symbols: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each word's n-grams as numbers. As in `ngrams.kernels`, a key is (prefix, last symbol)."""
+    stops = np.flatnonzero(symbols == STOP)
+    slots = longest * len(symbols) + 1  # Room for all, even if none repeats.
+    table, keys = np.zeros(slots, np.uint32), np.empty(slots, np.int64)
+    names, offsets = np.empty(slots, np.uint32), np.zeros(len(stops) + 1, np.int64)
+    prefixes = np.zeros(len(symbols), np.uint32)
+    distinct, size, start = index(1), index(0), 0
+    for word, stop in enumerate(stops):
+        for n in range(longest):
+            for at in range(index(start), index(max(stop - n, 0))):
+                symbol = symbols[at + index(n)]
+                key = (np.int64(prefixes[at]) << SYMBOL_BITS) + symbol
+                slot = _scatter(key, slots)
+                while table[slot] and keys[table[slot]] != key:
+                    slot = slot + index(1) if slot < slots - 1 else index(0)
+                if not table[slot]:
+                    table[slot], keys[distinct] = distinct, key
+                    distinct += index(1)
+                names[size] = prefixes[at] = table[slot]
+                size += index((n > 0) | (symbol < START))  # A bare mark is no n-gram.
+        offsets[word + 1], start = size, stop + 1
+    return names[:size], offsets, np.int64(distinct)
+
+
+@kernel
+def _tally(
+    words: np.ndarray,
+    text_offsets: np.ndarray,
+    ngrams: np.ndarray,
+    word_offsets: np.ndarray,
+    distinct: int,
+    most_shared: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """One pass over all n-grams. Each remembers the last text it was in, so nothing is cleared."""
+    tallies = np.zeros(distinct, TALLY)
+    shared, products = np.empty(most_shared + 1, np.uint32), np.empty(most_shared + 1)
+    offsets = np.zeros(len(text_offsets) // 2 + 1, np.int64)
+    size = index(0)
+    for text in range(len(text_offsets) - 1):
+        stamp, first = text + 1, size
+        for word in words[text_offsets[text] : text_offsets[text + 1]]:
+            for at in range(index(word_offsets[word]), index(word_offsets[word + 1])):
+                tally = tallies[ngrams[at]]
+                new = tally.text != stamp
+                shared[size] = ngrams[at]
+                size += index((tally.text == stamp - 1) & (text & 1))
+                tally.before = tally.count if new else tally.before
+                tally.count = 1 if new else tally.count + 1
+                tally.holders += new
+                tally.text = stamp
+        for at in range(first, size):
+            products[at] = float(tallies[shared[at]].before) * tallies[shared[at]].count
+        offsets[text // 2 + 1] = size
+    return tallies["holders"].copy(), shared[:size], offsets, products[:size]
+
+
+@kernel
+def _sums(
+    values: np.ndarray, offsets: np.ndarray, worth: np.ndarray, times: np.ndarray | None
+) -> np.ndarray:
+    sums = np.zeros(len(offsets) - 1)
+    for i in range(len(sums)):
+        total = 0.0
+        for at in range(index(offsets[i]), index(offsets[i + 1])):
+            total += worth[index(values[at])] * (1 if times is None else times[at])
+        sums[i] = total
+    return sums

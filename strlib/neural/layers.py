@@ -7,7 +7,7 @@ summary is cached. It depends on that pair alone.
 from __future__ import annotations
 
 import json
-import warnings
+import logging
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -83,7 +83,7 @@ def _check(encoder: Encoder, counts: pd.DataFrame) -> None:
         message = (
             f"{encoder.name} read only the start of a text in {cut:,} of {len(counts):,} pairs"
         )
-        warnings.warn(message, stacklevel=3)
+        logging.getLogger(__name__).warning(message)
 
 
 def _entries(encoder: Encoder, pairs: list[tuple[str, str]]) -> Iterator[tuple[int, Entry]]:

@@ -13,7 +13,7 @@ def fit_weights(kernels: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Raise the marginal likelihood. Returns a weight for each kernel, then the noise variance.
 
     With C the covariance and a = C⁻¹y, the slope along a kernel K's weight is half of
-    aᵀKa - trace(C⁻¹K). Multiplying the weight by the ratio of the two goes uphill and stays positive.
+    aᵀKa - trace(C⁻¹K). Multiplying the weight by their ratio follows it, and stays positive.
     """
     weights = np.append(np.full(len(kernels), 0.5 / len(kernels)), 0.2)
     for _ in range(STEPS):
@@ -48,7 +48,7 @@ class Posterior:
         self.noise = noise
 
     def predict(self, cross: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        """The mean and variance of new targets, from their covariance with the old and their own."""
+        """New targets' mean and variance, given their covariance with the old, and their own."""
         explained = solve_triangular(self.root, cross.T, trans="T", check_finite=False)
         unexplained = (prior - np.square(explained).sum(axis=0)).clip(min=0)
         return np.stack([cross @ self.coefficients, unexplained + self.noise])

@@ -62,6 +62,11 @@ class PairKernels:
             [vectors / size for vectors, size in zip(matched, self._match_sizes, strict=True)],
         )
 
+    def among(self, rows: np.ndarray) -> np.ndarray:
+        """(kernel, pair, pair), for few enough pairs to hold every kernel at once."""
+        features = self.features(rows)
+        return np.stack([*self.between(features, features)])
+
     def between(self, a: Features, b: Features) -> Iterator[np.ndarray]:
         """One matrix for each kernel, with values near 1 for a pair against itself."""
         yield a.measures @ b.measures.T

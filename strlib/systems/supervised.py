@@ -71,8 +71,7 @@ class Supervised(System):
 def regress(kernels: PairKernels, targets: np.ndarray, new: int) -> np.ndarray:
     """The mean and variance for the `new` pairs, which follow those that have `targets`."""
     known = np.arange(len(targets))
-    tuning = kernels.features(known[:TUNING_PAIRS])
-    weights = fit_weights(np.stack([*kernels.between(tuning, tuning)]), targets[:TUNING_PAIRS])
+    weights = fit_weights(kernels.among(known[:TUNING_PAIRS]), targets[:TUNING_PAIRS])
     shares = np.array_split(known, -(-len(known) // EXACT_PAIRS))
     total = np.zeros((2, new))
     for share in shares:

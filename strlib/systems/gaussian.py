@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
-STEPS = 10  # Fixed, so that rounding cannot change when the search stops.
+STEPS = 20  # Fixed, so that rounding cannot change when the search stops.
 LEAST_NOISE = 0.01  # Keeps the matrix invertible when pairs repeat.
 
 

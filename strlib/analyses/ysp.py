@@ -130,7 +130,7 @@ def errors(gold: pd.Series, predicted: np.ndarray) -> dict[str, pd.Series]:
 def hardest(gold: pd.Series, predicted: np.ndarray) -> pd.DataFrame:
     """How much larger the error is on the least related fifth, with Welch's 95% interval.
 
-    Any imperfect system errs most at both ends, so the most related fifth is the fair control.
+    A system that hedges errs most at both ends, so the most related fifth is the fair control.
     """
     least = gold <= gold.quantile(0.2)
     controls = {"all other pairs": ~least, "the most related fifth": gold >= gold.quantile(0.8)}

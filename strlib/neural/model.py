@@ -1,5 +1,6 @@
 """Load a sentence-transformers or Hugging Face model, and run it in batches. Needs torch."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -58,6 +59,7 @@ class Model:
 
     def __init__(self, source: str, revision: str | None, precision: str) -> None:
         self.network = load(source, revision).eval()
+        self.longest = self.network.max_seq_length or sys.maxsize
         self.prompt = self.network.prompts.get(self.network.default_prompt_name or "")
         self.bfloat16 = precision == "bfloat16"
         self.on_gpu = self.network.device.type != "cpu"
@@ -75,7 +77,7 @@ class Model:
         for positions, features in self.run(texts, lengths):
             for position, vector in zip(positions, self.pool(features), strict=True):
                 tokens, unknown, length = counts[position]
-                truncated = length > self.network.max_seq_length
+                truncated = length > self.longest
                 yield texts[position], Entry(vector, tokens, unknown, truncated)
 
     def count(self, text: str) -> tuple[int, int, int]:
@@ -83,7 +85,7 @@ class Model:
         tokenizer = self.network.tokenizer
         if isinstance(tokenizer, Tokenizer):  # A static model, which adds no marks.
             tokens = tokenizer.encode(text, add_special_tokens=False).tokens
-            unknown = tokens.count(getattr(tokenizer.model, "unk_token", None))
+            unknown = tokens.count(getattr(tokenizer.model, "unk_token", ""))
             return len(tokens), unknown, len(tokens)
         ids = tokenizer.encode(text, add_special_tokens=False, verbose=False)
         prompt = tokenizer.tokenize(self.prompt) if self.prompt else []
@@ -95,7 +97,7 @@ class Model:
     ) -> Iterator[tuple[list[int], dict[str, Any]]]:
         """For each batch, its positions in `texts` and the transformer's inputs and outputs."""
         lengths = lengths or [self.count(text)[2] for text in texts]
-        lengths = [min(length, self.network.max_seq_length) for length in lengths]
+        lengths = [min(length, self.longest) for length in lengths]
         budget = TOKENS_ON_GPU if self.on_gpu else TOKENS_PER_THREAD * torch.get_num_threads()
         device = self.network.device
         for positions in batches(lengths, budget):

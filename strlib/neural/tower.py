@@ -1,6 +1,7 @@
 """A small network that both sentences of a pair pass through, and its training. Needs torch."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -11,6 +12,17 @@ from torch.nn import functional
 HIDDEN, DROPOUT, BATCH_SIZE = 512, 0.3, 128
 LEARNING_RATE, HEAD_LEARNING_RATE = 1e-3, 2e-2
 SETTINGS = {"hidden": HIDDEN, "dropout": DROPOUT, "batch": BATCH_SIZE, "rate": LEARNING_RATE}
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The steps are so small that, on a busy machine, threads mostly wait for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 class Tower(nn.Module):
@@ -54,7 +66,7 @@ def epochs(pairs: np.ndarray, gold: np.ndarray, seed: int) -> Iterator[Tower]:
     vectors = functional.normalize(torch.from_numpy(pairs), dim=-1)
     targets = torch.tensor(gold, dtype=torch.float32)
     tower = Tower(vectors.shape[-1], vectors.prod(dim=0).sum(dim=1).mean().item(), generator)
-    groups = [
+    groups: list[dict] = [
         {"params": [tower.linear, tower.up, tower.down]},
         {"params": [tower.head], "lr": HEAD_LEARNING_RATE},
     ]

@@ -40,7 +40,7 @@ def head_training(curve: pd.DataFrame, starts: pd.DataFrame) -> np.ndarray:
         inverted = run["weight"].iloc[-1] > 0
         right.plot(run["epoch"], run["weight"], color=RED if inverted else BLUE, linewidth=1)
     right.axhline(0, color=INK, linewidth=1)
-    right.set(ylabel="Weight on the distance", title="Random starts: red ones end inverted")
+    right.set(ylabel="Weight on the distance", title="Random starts: above zero is inverted")
     for ax in axes:
         _epoch_axis(ax)
     return axes
@@ -59,7 +59,7 @@ def tower_training(curve: list[float], chosen: int) -> Axes:
 
 def errors_by_gold(gold: pd.Series, errors: dict[str, pd.Series]) -> np.ndarray:
     axes = subplots(1, 2, (9, 3.6), sharex=True)
-    units = {"score": "Absolute error in score", "rank": "Absolute error in rank (percentiles)"}
+    units = {"score": "Absolute error in score", "rank": "Absolute error in percentile"}
     for ax, (measure, error) in zip(axes, errors.items(), strict=True):
         bands = band_means(percentiles(gold), error)
         ax.vlines(bands["middle"], bands["low"], bands["high"], colour("ysp"), linewidth=2)

@@ -39,19 +39,20 @@ class Siamese(System):
         self.epochs = 0
 
     def fit(self, train: pd.DataFrame) -> Self:
-        from strlib.neural.tower import epochs
+        from strlib.neural.tower import epochs, one_thread
 
         kept, held_out = hold_out(len(train), self.seed)
         self.scale = Scale.of(train["score"])
         gold = self.scale.to_unit(train["score"])
         pairs = self.encoder.encode_pairs(train["text1"], train["text2"])
         self.curve = []
-        for epoch, tower in enumerate(epochs(pairs[:, kept], gold[kept], self.seed)):
-            self.curve.append(_agreement(tower.score(pairs[:, held_out]), gold[held_out]))
-            self.epochs = int(np.argmax(self.curve))
-            if epoch in (self.epochs + PATIENCE, MOST_EPOCHS):
-                break
-        self.tower = next(islice(epochs(pairs, gold, self.seed), self.epochs, None))
+        with one_thread():
+            for epoch, tower in enumerate(epochs(pairs[:, kept], gold[kept], self.seed)):
+                self.curve.append(_agreement(tower.score(pairs[:, held_out]), gold[held_out]))
+                self.epochs = int(np.argmax(self.curve))
+                if epoch in (self.epochs + PATIENCE, MOST_EPOCHS):
+                    break
+            self.tower = next(islice(epochs(pairs, gold, self.seed), self.epochs, None))
         return self
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:

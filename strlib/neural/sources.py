@@ -1,10 +1,14 @@
 """Which files a model's name stands for, worked out without loading the model."""
 
 import hashlib
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
 from strlib.errors import StrlibError
+
+# In a notebook, importing the hub's client complains of a widget library that nothing here needs.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 # A sentence-transformers model has the first file, any other Hugging Face model the second.
 MANIFESTS = ("modules.json", "config.json")

@@ -18,6 +18,8 @@ from strlib.systems.pair_kernels import INGREDIENTS, PairKernels
 from strlib.systems.unsupervised import blend, combine, meaning
 
 Steps = dict[str, np.ndarray]  # Scores after each ingredient is added to those before it.
+FEWEST_TO_JUDGE = 20  # Scored pairs.
+FAMILIARITY = ["split", "learned_from", "pairs", "n", "spearman", "low", "high"]
 TRACKS = {"lexical": "B", "unsupervised": "B", "supervised": "A", "crosslingual": "C"}
 # The languages over which others have published a mean.
 TRACK_LANGUAGES = {
@@ -28,9 +30,11 @@ TRACK_LANGUAGES = {
 
 
 def development(experiment: Experiment) -> pd.DataFrame:
-    """The pairs on which ingredients are judged: train and dev, unless there is only test."""
+    """The pairs on which ingredients are judged: train and dev, unless those hold too few."""
     splits = [s for s in experiment.splits if s != "test" and experiment.is_scored(s)]
-    pairs = pd.concat(experiment.load(s).assign(split=s) for s in splits or [experiment.split])
+    if sum(experiment.load(s)["score"].count() for s in splits) < FEWEST_TO_JUDGE:
+        splits = [experiment.split]
+    pairs = pd.concat(experiment.load(s).assign(split=s) for s in splits)
     chosen = supervised.shuffled(pairs.dropna(subset="score"), experiment.seed)
     return chosen.head(supervised.TUNING_PAIRS)
 
@@ -133,11 +137,8 @@ def familiarity(experiment: Experiment) -> pd.DataFrame:
             if len(gold) >= FEWEST_SCORED and gold.nunique() > 1 and np.ptp(scores[kept]) > 0:
                 found = spearman(scores[kept], gold, experiment.resamples, experiment.seed)
                 row += (found.value, found.low, found.high)  # type: ignore[assignment]
-            rows.append(dict(zip(_FAMILIARITY, row, strict=False)))
-    return pd.DataFrame(rows, columns=_FAMILIARITY)
-
-
-_FAMILIARITY = ["split", "learned_from", "pairs", "n", "spearman", "low", "high"]
+            rows.append(dict(zip(FAMILIARITY, row, strict=False)))
+    return pd.DataFrame(rows, columns=FAMILIARITY)
 
 
 def coverage(experiment: Experiment) -> pd.DataFrame:

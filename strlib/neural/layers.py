@@ -9,7 +9,9 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, cast
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -61,7 +63,7 @@ def read_layers(encoder: Encoder, texts1: Sequence[str], texts2: Sequence[str]) 
     """Summarise one pair or more. The model is loaded only if the cache lacks some."""
     pairs = list(zip(texts1, texts2, strict=True))
     pooled = np.empty(0)
-    rows, counts = [np.empty(0)] * len(pairs), []
+    rows, counts = [np.empty((0, 0))] * len(pairs), []
     for at, entry in _entries(encoder, pairs):
         width = int(entry.vector[0])
         if not pooled.size:
@@ -83,15 +85,20 @@ def _check(encoder: Encoder, counts: pd.DataFrame) -> None:
         message = (
             f"{encoder.name} read only the start of a text in {cut:,} of {len(counts):,} pairs"
         )
-        logging.getLogger(__name__).warning(message)
+        _warn_once(message)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
 
 
 def _entries(encoder: Encoder, pairs: list[tuple[str, str]]) -> Iterator[tuple[int, Entry]]:
     """Each pair's position and entry, cached ones first."""
-    cache = Cache(encoder.settings() | {"layers": LAYERS})
+    stored = Cache(encoder.settings() | {"layers": LAYERS})
     missing = []
     for at, pair in enumerate(pairs):
-        if entry := cache.get(json.dumps(pair)):
+        if entry := stored.get(json.dumps(pair)):
             yield at, entry
         else:
             missing.append(at)
@@ -102,7 +109,9 @@ def _entries(encoder: Encoder, pairs: list[tuple[str, str]]) -> Iterator[tuple[i
         model = cast("Model", loaded)
         if not hasattr(getattr(model, "network", [None])[0], "model"):
             raise StrlibError(f"{encoder.name} has no layers to look into; choose a transformer")
-        for start in tqdm(range(0, len(missing), BLOCK), "layers", leave=False, delay=2):
+        starts = range(0, len(missing), BLOCK)
+        label = Path(encoder.name).name
+        for start in tqdm(starts, label, leave=False, unit=" pairs", unit_scale=BLOCK, delay=10):
             block = missing[start : start + BLOCK]
             texts = list(dict.fromkeys(text for at in block for text in pairs[at]))
             tokens = dict(_tokens(model, texts))
@@ -111,14 +120,15 @@ def _entries(encoder: Encoder, pairs: list[tuple[str, str]]) -> Iterator[tuple[i
                 summary = summarise(*(tokens[text] for text in pairs[at]))
                 truncated = max(lengths) > model.longest
                 entry = Entry(summary, sum(total), sum(unknown), truncated)
-                cache.put(json.dumps(pairs[at]), entry)
+                stored.put(json.dumps(pairs[at]), entry)
                 yield at, entry
 
 
 def _tokens(model: Model, texts: list[str]) -> Iterator[tuple[str, Tokens]]:
     import torch
 
-    config, tokenizer = model.network[0].model.config, model.network.tokenizer
+    transformer: Any = model.network[0]
+    config, tokenizer = transformer.model.config, model.network.tokenizer
     marks = list(set(tokenizer.all_special_ids) - {tokenizer.unk_token_id})
     config.output_hidden_states = True
     try:

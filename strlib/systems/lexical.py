@@ -34,7 +34,7 @@ class Lexical(System):
         if self.loyalty:
             together = 2 * np.bincount(overlap.shared.values, minlength=len(weights))
             weights *= np.sqrt((together + 1) / (overlap.holders + 1))
-        shared = 2 * overlap.shared.sums(weights, np.sqrt(overlap.products))
+        shared = 2 * overlap.shared.sums(weights, overlap.common)
         total = overlap.words.sums(overlap.ngrams.sums(weights)).reshape(-1, 2).sum(axis=1)
         return np.divide(shared, total, out=np.zeros(len(total)), where=total > 0).clip(max=1)
 

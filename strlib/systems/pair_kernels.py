@@ -57,7 +57,7 @@ class PairKernels:
         return Features(
             self.measures[rows],
             self.ngrams[np.column_stack([2 * rows, 2 * rows + 1]).ravel()],
-            [np.vstack(unit(each.centred(LAST, rows))) for each in self.evidence],
+            [unit(each.centred(LAST, rows)).reshape(2 * len(rows), -1) for each in self.evidence],
             [unit(each.centred(layer, rows)).sum(axis=1) / 3**0.5 for each, layer in self._earlier],
             [vectors / size for vectors, size in zip(matched, self._match_sizes, strict=True)],
         )

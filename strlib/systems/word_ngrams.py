@@ -9,7 +9,7 @@ from strlib.compiled import kernel
 from strlib.ngrams.symbols import END, START, STOP, SYMBOL_BITS
 
 SPACE = ord(" ")
-TALLY = np.dtype([(field, np.uint32) for field in ("text", "count", "before", "holders")])
+TALLY = np.dtype([(field, np.uint32) for field in ("text", "count1", "count2", "holders")])
 
 index = np.uint64  # Unsigned, so that numba need not check for wrap-around.
 
@@ -30,7 +30,7 @@ class Overlap(NamedTuple):
     ngrams: Lists  # The n-grams of each word, repeats included.
     holders: np.ndarray  # For each n-gram, how many texts hold it.
     shared: Lists  # The n-grams that both texts of each pair hold...
-    products: np.ndarray  # ...and the product of their two counts.
+    common: np.ndarray  # ...and the geometric mean of their two counts.
 
 
 def count_overlap(texts: list[str], longest: int, rewrite: Callable[[str], str]) -> Overlap:
@@ -38,22 +38,30 @@ def count_overlap(texts: list[str], longest: int, rewrite: Callable[[str], str])
     points = np.array([" ".join(texts) + " "]).view(np.uint32)
     lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
     *words, symbols = _number_words(points, lengths, *_table(points, rewrite))
-    *ngrams, distinct = _number_ngrams(symbols, longest)
+    # A small table is faster, and nearly always enough. The large one has room for every n-gram.
+    for slots in (len(symbols) + 1024, 2 * longest * len(symbols) + 4):
+        *ngrams, distinct = _number_ngrams(symbols, longest, slots)
+        if distinct:
+            break
     sizes = Lists(*words).sums(np.diff(ngrams[1]))
     most_shared = int(np.minimum(sizes[::2], sizes[1::2]).sum())
-    holders, *shared, products = _tally(*words, *ngrams, distinct, most_shared)
-    return Overlap(Lists(*words), Lists(*ngrams), holders, Lists(*shared), products)
+    holders, *shared, common = _tally(*words, *ngrams, distinct, most_shared)
+    return Overlap(Lists(*words), Lists(*ngrams), holders, Lists(*shared), common)
 
 
-def _table(points: np.ndarray, rewrite: Callable[[str], str]) -> tuple[np.ndarray, np.ndarray, int]:
-    """As lists, what each code point becomes; and the length of all `points` once rewritten."""
+def _table(
+    points: np.ndarray, rewrite: Callable[[str], str]
+) -> tuple[np.ndarray, np.ndarray, int, int]:
+    """As lists, what each code point becomes; and how many symbols and spaces that makes in all."""
     counts = _histogram(points, points.max() + 1)
     present = np.flatnonzero(counts)
     rewritten = [rewrite(chr(point)) for point in present]
     lengths = np.zeros_like(counts)
     lengths[present] = list(map(len, rewritten))
     values = np.array(list(map(ord, "".join(rewritten))), np.uint32)
-    return values, np.append(0, lengths.cumsum()).astype(np.uint32), int(lengths @ counts)
+    spaces = counts[present] @ [each.count(" ") for each in rewritten]
+    bounds = np.append(0, lengths.cumsum()).astype(np.uint32)
+    return values, bounds, int(lengths @ counts), int(spaces)
 
 
 @kernel
@@ -72,10 +80,15 @@ def _scatter(key: int, slots: int) -> np.uint64:
 
 @kernel
 def _number_words(
-    points: np.ndarray, lengths: np.ndarray, becomes: np.ndarray, bounds: np.ndarray, total: int
+    points: np.ndarray,
+    lengths: np.ndarray,
+    becomes: np.ndarray,
+    bounds: np.ndarray,
+    total: int,
+    spaces: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each text's words as numbers, and the distinct words as START w o r d END STOP."""
-    most = total // 2 + 1
+    most = spaces + spaces // 2
     words, starts = np.empty(most, np.uint32), np.empty(most + 1, np.uint32)
     table = np.zeros(most + 1, np.uint32)  # A word's number plus one, or 0 in a free slot.
     symbols, offsets = np.empty(2 * total + 4, np.uint32), np.zeros(len(lengths) + 1, np.int64)
@@ -113,15 +126,21 @@ def _same(symbols: np.ndarray, one: np.uint64, two: np.uint64) -> bool:
 
 
 @kernel
-def _number_ngrams(symbols: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each word's n-grams as numbers. As in `ngrams.kernels`, a key is (prefix, last symbol)."""
+def _number_ngrams(
+    symbols: np.ndarray, longest: int, slots: int
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each word's n-grams as numbers from 1, and the next free number, or 0 if `slots` are too few.
+
+    As in `ngrams.kernels`, an n-gram's key is its prefix's number and its last symbol.
+    """
     stops = np.flatnonzero(symbols == STOP)
-    slots = longest * len(symbols) + 1  # Room for all, even if none repeats.
     table, keys = np.zeros(slots, np.uint32), np.empty(slots, np.int64)
-    names, offsets = np.empty(slots, np.uint32), np.zeros(len(stops) + 1, np.int64)
+    names = np.empty(longest * len(symbols) + 1, np.uint32)
+    offsets = np.zeros(len(stops) + 1, np.int64)
     prefixes = np.zeros(len(symbols), np.uint32)
     distinct, size, start = index(1), index(0), 0
-    for word, stop in enumerate(stops):
+    for word in range(len(stops)):
+        stop = int(stops[word])
         for n in range(longest):
             for at in range(index(start), index(max(stop - n, 0))):
                 symbol = symbols[at + index(n)]
@@ -132,10 +151,12 @@ def _number_ngrams(symbols: np.ndarray, longest: int) -> tuple[np.ndarray, np.nd
                 if not table[slot]:
                     table[slot], keys[distinct] = distinct, key
                     distinct += index(1)
+                    if distinct > slots * 2 // 3:
+                        return names, offsets, 0
                 names[size] = prefixes[at] = table[slot]
                 size += index((n > 0) | (symbol < START))  # A bare mark is no n-gram.
         offsets[word + 1], start = size, stop + 1
-    return names[:size], offsets, np.int64(distinct)
+    return names[:size], offsets, int(np.int64(distinct))
 
 
 @kernel
@@ -149,25 +170,31 @@ def _tally(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """One pass over all n-grams. Each remembers the last text it was in, so nothing is cleared."""
     tallies = np.zeros(distinct, TALLY)
-    shared, products = np.empty(most_shared + 1, np.uint32), np.empty(most_shared + 1)
+    shared, common = np.empty(most_shared + 1, np.uint32), np.empty(most_shared + 1)
     offsets = np.zeros(len(text_offsets) // 2 + 1, np.int64)
     size = index(0)
-    for text in range(len(text_offsets) - 1):
-        stamp, first = text + 1, size
-        for word in words[text_offsets[text] : text_offsets[text + 1]]:
+    for pair in range(len(offsets) - 1):
+        begin, middle, end = text_offsets[2 * pair : 2 * pair + 3]
+        one, two, first = np.uint32(2 * pair + 1), np.uint32(2 * pair + 2), size
+        # Arithmetic, because an `if` on whether an n-gram was met already would be unpredictable.
+        for word in words[begin:middle]:
             for at in range(index(word_offsets[word]), index(word_offsets[word + 1])):
                 tally = tallies[ngrams[at]]
-                new = tally.text != stamp
+                tally.holders += tally.text != one
+                tally.count1 = tally.count1 * (tally.text == one) + 1
+                tally.text = one
+        for word in words[middle:end]:
+            for at in range(index(word_offsets[word]), index(word_offsets[word + 1])):
+                tally = tallies[ngrams[at]]
                 shared[size] = ngrams[at]
-                size += index((tally.text == stamp - 1) & (text & 1))
-                tally.before = tally.count if new else tally.before
-                tally.count = 1 if new else tally.count + 1
-                tally.holders += new
-                tally.text = stamp
+                size += index(tally.text == one)
+                tally.holders += tally.text != two
+                tally.count2 = tally.count2 * (tally.text == two) + 1
+                tally.text = two
         for at in range(first, size):
-            products[at] = float(tallies[shared[at]].before) * tallies[shared[at]].count
-        offsets[text // 2 + 1] = size
-    return tallies["holders"].copy(), shared[:size], offsets, products[:size]
+            common[at] = np.sqrt(float(tallies[shared[at]].count1) * tallies[shared[at]].count2)
+        offsets[pair + 1] = size
+    return tallies["holders"].copy(), shared[:size], offsets, common[:size]
 
 
 @kernel

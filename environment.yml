@@ -19,6 +19,7 @@ dependencies:
   - papermill>=2.6
   - platformdirs>=4.2
   - pooch>=1.8
+  - psutil>=5.9
   - pyarrow>=18
   - scikit-learn>=1.5
   - scipy>=1.14

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
-from strlib.systems.folding import fold
+from strlib.ngrams.folding import fold
 
 
 def lexical(texts1: list[str], texts2: list[str]) -> np.ndarray:

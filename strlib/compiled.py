@@ -18,9 +18,13 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(function, **options)
 
 
+def cores() -> int:
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Like `map`, on plain threads: numba's own `parallel=True` aborts after a fork."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))  # type: ignore[attr-defined]
+    threads = min(cores(), len(items))
     if threads <= 1:
         yield from map(work, items)
         return

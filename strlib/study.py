@@ -123,7 +123,7 @@ class Study:
         return names.get(self.corpus, corpora.folder_name(self.corpus))
 
     def evaluate(self, names: list[str], reference: str = "satlab") -> pd.DataFrame:
-        """Score systems on the evaluated split and on dev; save that, and their test predictions."""
+        """Score systems on the evaluated split and dev. Saves that, and their test predictions."""
         experiment = self.experiment
         names, reasons = experiment.applicable(names)
         for name, reason in reasons.items():

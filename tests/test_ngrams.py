@@ -14,8 +14,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from strlib import StrlibError
-from strlib.ngrams import SATLAB, NgramConfig, similarity, vectors
+from strlib import StrlibError, relatedness
+from strlib.ngrams import NgramConfig, similarity, vectors
 from strlib.ngrams.config import CHOICES
 from strlib.ngrams.symbols import STOP, to_symbols
 
@@ -24,10 +24,9 @@ def plain_counts(text, config):
     text = unicodedata.normalize("NFC", text).strip()
     text = text.lower() if config.lowercase else text
     counts = Counter()
-    for stretch in filter(None, text.split() if config.boundaries == "word" else [text]):
-        symbols = tuple(stretch) if config.boundaries == "none" else ("START", *stretch, "END")
-        for n in range(config.shortest, config.longest + 1):
-            counts.update(symbols[i : i + n] for i in range(len(symbols) - n + 1))
+    symbols = ("START", *text, "END") if text and config.boundaries == "text" else tuple(text)
+    for n in range(config.shortest, config.longest + 1):
+        counts.update(symbols[i : i + n] for i in range(len(symbols) - n + 1))
     del counts["START",], counts["END",]
     return counts
 
@@ -47,8 +46,6 @@ def plain_vectors(texts, config):
                 return 1 + math.log(count)
             case "tfidf":
                 return count * math.log(total / df[gram])
-            case "log-tfidf":
-                return (1 + math.log(count)) * math.log(total / df[gram])
         idf = math.log(1 + (total - df[gram] + 0.5) / (df[gram] + 0.5))
         return idf * count * 2.2 / (count + 1.2 * (0.25 + 0.75 * length / mean_length))
 
@@ -118,7 +115,7 @@ def test_texts_of_100_000_characters(weighting):
     assert_plain([(first, second), ("a" * 100_000, "aab")], config)
 
 
-@pytest.mark.parametrize("weighting", ["log", "log-tfidf"])
+@pytest.mark.parametrize("weighting", ["log", "tfidf"])
 def test_a_huge_alphabet_outgrows_the_first_table(weighting):
     rng = random.Random(1)
     alphabet = [chr(point) for point in range(0x20000, 0x26000)]
@@ -150,14 +147,14 @@ def test_runs_of_spaces_count_as_typed():
     assert similarity(["a  b"], ["a b"])[0] < 1
 
 
-@pytest.mark.parametrize("config", [SATLAB, NgramConfig(weighting="tfidf")])
-def test_results_do_not_depend_on_threads(config, monkeypatch):
+@pytest.mark.parametrize("system", ["satlab", "satlab-tfidf", "lexical"])
+def test_results_do_not_depend_on_threads(system, monkeypatch):
     rng = random.Random(2)
     sides = [["".join(rng.choices("abcdefg ", k=90)) for _ in range(3000)] for _ in range(2)]
     results = []
     for threads in (1, 5):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        results.append(similarity(*sides, config).tobytes())
+        results.append(relatedness(*sides, system).tobytes())
         monkeypatch.undo()
     assert results[0] == results[1]
 

@@ -6,8 +6,8 @@ from strlib.errors import StrlibError, check_choice
 
 PAIRWISE_WEIGHTINGS = ("binary", "count", "log")
 CHOICES = {
-    "boundaries": ("text", "word", "none"),
-    "weighting": (*PAIRWISE_WEIGHTINGS, "tfidf", "log-tfidf", "bm25"),
+    "boundaries": ("text", "none"),
+    "weighting": (*PAIRWISE_WEIGHTINGS, "tfidf", "bm25"),
     "norm": ("l2", "none"),
     "measure": ("euclidean", "cosine", "dice"),
 }

@@ -1,10 +1,6 @@
-"""Count and compare n-grams without building a single string.
+"""Count n-grams, and add up what the measures need: within each pair, or across a collection.
 
-An n-gram is named by (the name of its prefix, its last symbol), which fits one integer key. Its
-slot in a hash table is its name in turn. Whole keys are compared, so two n-grams never share one.
-
-The loops choose with arithmetic where an `if` would be unpredictable, and index with unsigned
-integers, which numba need not check for wrap-around. Each is worth about a factor of two.
+The loops choose with arithmetic wherever an `if` would be unpredictable, which halves their time.
 """
 
 from typing import Any
@@ -13,41 +9,24 @@ import numpy as np
 
 from strlib.compiled import kernel
 from strlib.ngrams.config import BM25_K1
-from strlib.ngrams.symbols import END, START, STOP, SYMBOL_BITS
+from strlib.ngrams.hashing import home, index, is_bare_mark, key_of, neither_zero, table_size
+from strlib.ngrams.symbols import STOP
 
 SHARED, SIZE1, SIZE2 = range(3)  # Columns of the sums that every measure is made from.
 ROW = np.dtype([("start", np.uint32), ("text", np.uint32)])
 ENTRY = np.dtype([("key", np.uint64), ("tally", np.uint64), ("last", np.uint32), ("df", np.uint32)])
-
-index = np.uint64
-
-
-@kernel
-def _key(prefix: int, symbol: int) -> np.uint64:
-    return index(((np.int64(prefix) + 1) << SYMBOL_BITS) + symbol)  # Never 0.
-
-
-@kernel
-def is_bare_mark(key: Any, empty_prefix: int) -> Any:
-    return key - _key(empty_prefix, START) <= END - START
-
-
-@kernel
-def _both(a: np.uint64, b: np.uint64) -> bool:
-    """`a and b` as one predictable branch: the compiler would make two unpredictable ones."""
-    return min(a, b) > 0
-
-
-@kernel
-def _home(key: int, mask: np.uint64) -> np.uint64:
-    """Where the search for a key starts (Fibonacci hashing)."""
-    return (index(key) * index(0x9E3779B97F4A7C15)) >> index(36) & mask
 
 
 @kernel
 def _terms(a: float, b: float, dice: bool) -> tuple[float, float, float]:
     """What an n-gram of weights a and b adds to SHARED, SIZE1 and SIZE2."""
     return (min(a, b), a, b) if dice else (a * b, a * a, b * b)
+
+
+def workspace(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Room for the longest pair. numpy's large arrays come in huge pages; numba's do not."""
+    widest = np.diff(offsets[::2]).max()
+    return np.zeros((2, table_size(2 * widest)), np.uint64), np.empty((3, widest + 1), np.uint32)
 
 
 @kernel
@@ -60,18 +39,16 @@ def sum_within_pairs(
     weights: np.ndarray,
     scales: np.ndarray,
     dice: bool,
+    table: np.ndarray,
+    lists: np.ndarray,
 ) -> np.ndarray:
     """The sums of each pair (texts 2i and 2i + 1), where a weight depends on a count alone."""
     pairs = len(ngram_counts) // 2
     sums = np.zeros((pairs, 3))
-    widest = (offsets[2::2] - offsets[:-2:2]).max()
-    slots = 4096
-    while slots < 3 * widest:
-        slots *= 2
-    mask = index(slots - 1)
-    keys = np.zeros(slots, np.uint64)
-    counts = np.zeros(slots, np.uint64)  # Low half: in either text. High half: in the second.
-    starts, names, distinct = np.empty((3, widest + 1), np.uint32)
+    slots = table.shape[1]
+    keys = table[0]
+    counts = table[1]  # Low half: in either text. High half: in the second.
+    starts, names, distinct = lists[0], lists[1], lists[2]
     for pair in range(pairs):
         middle, active = offsets[2 * pair + 1], index(0)
         for at in range(index(offsets[2 * pair]), index(offsets[2 * pair + 2])):
@@ -79,20 +56,23 @@ def sum_within_pairs(
             active += index(symbols[at] != STOP)
         scale1, scale2 = scales[2 * pair], scales[2 * pair + 1]
         shared = size1 = size2 = 0.0
-        counted = index(0)
+        counted, found, alphabet = index(0), index(0), index(0)
         for n in range(1, longest + 1):
             # Name and count the n-grams that are still being followed.
-            found = index(0)
+            # Using no more of the table than they can need keeps long texts in the cache.
+            most = active if n == 1 else min(active, found * alphabet)
+            mask, found = index(table_size(2 * most) - 1), index(0)
             for i in range(active):
-                key = _key(names[i], symbols[index(starts[i] + n - 1)])
-                slot = _home(key, mask)
-                while _both(counts[slot], keys[slot] ^ key):
+                key = key_of(names[i], symbols[index(starts[i] + n - 1)])
+                slot = home(key, mask)
+                while neither_zero(counts[slot], keys[slot] ^ key):
                     slot = (slot + index(1)) & mask
                 count = counts[slot]
                 keys[slot] = key
                 counts[slot] = count + index(1 if starts[i] < middle else 1 + (1 << 32))
                 names[i] = distinct[found] = slot
                 found += index(count == 0)
+            alphabet = found if n == 1 else alphabet
 
             # A longer n-gram can repeat only if the two that overlap inside it do. Follow those.
             kept, prefix, wanted = index(0), np.uint32(0), -1
@@ -136,12 +116,12 @@ def group_starts(
     mask = index(groups - 1)
     bounds = np.zeros(groups + 1, np.int64)
     for symbol in symbols:
-        bounds[_home(symbol, mask) + index(1)] += 1
+        bounds[home(symbol, mask) + index(1)] += 1
     bounds = np.cumsum(bounds)
     free = bounds.astype(np.uint64)
     for text in range(len(offsets) - 1):
         for at in range(index(offsets[text]), index(offsets[text + 1])):
-            group = _home(symbols[at], mask)
+            group = home(symbols[at], mask)
             rows[free[group]].start, rows[free[group]].text = at, text
             free[group] += index(1)
     return bounds
@@ -154,7 +134,7 @@ def lengthen(symbols: np.ndarray, rows: np.ndarray, names: np.ndarray, keys: np.
     for i in range(len(rows)):
         at, text = rows[i].start, rows[i].text
         rows[kept].start, rows[kept].text = at + 1, text
-        keys[kept] = _key(names[i], symbols[at])
+        keys[kept] = key_of(names[i], symbols[at])
         kept += index(symbols[at] != STOP)
     return int(kept)
 
@@ -167,8 +147,8 @@ def name_ngrams(rows: np.ndarray, keys: np.ndarray, table: np.ndarray, names: np
     """
     mask, distinct = index(len(table) - 1), 0
     for i in range(len(rows)):
-        slot = _home(keys[i], mask)
-        while _both(table[slot].key, table[slot].key ^ keys[i]):
+        slot = home(keys[i], mask)
+        while neither_zero(table[slot].key, table[slot].key ^ keys[i]):
             slot = (slot + index(1)) & mask
         entry = table[slot]
         distinct += entry.key == 0

@@ -12,7 +12,7 @@ from strlib.compiled import Result, on_all_cores
 from strlib.errors import StrlibError
 from strlib.ngrams import kernels
 from strlib.ngrams.config import SATLAB, NgramConfig
-from strlib.ngrams.symbols import Symbols, to_symbols
+from strlib.ngrams.symbols import Symbols, interleave, to_symbols
 from strlib.ngrams.weights import Collection, count_weights
 
 if TYPE_CHECKING:
@@ -57,13 +57,6 @@ def vectors(texts: Sequence[str], config: NgramConfig = SATLAB) -> csr_array:
     return matrix
 
 
-def interleave(texts1: Sequence[str], texts2: Sequence[str]) -> list[str]:
-    """The kernels' order: texts 2i and 2i + 1 are pair i."""
-    texts = [""] * (2 * len(texts1))
-    texts[::2], texts[1::2] = texts1, texts2
-    return texts
-
-
 def _in_chunks(
     work: Callable[[list[str], NgramConfig], Result], texts: list[str], config: NgramConfig
 ) -> list[Result]:
@@ -85,8 +78,9 @@ def _collect(texts: list[str], config: NgramConfig) -> Collection:
 def _within_pairs(texts: list[str], config: NgramConfig) -> np.ndarray:
     symbols = to_symbols(texts, config)
     settings = (config.shortest, config.longest, count_weights(symbols, config))
+    room = kernels.workspace(symbols.offsets)
     return _measure(
-        lambda scales, dice: kernels.sum_within_pairs(*symbols, *settings, scales, dice),
+        lambda scales, dice: kernels.sum_within_pairs(*symbols, *settings, scales, dice, *room),
         len(texts),
         config,
     )

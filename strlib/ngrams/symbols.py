@@ -3,7 +3,6 @@
 A symbol is a code point or a mark. N-grams may run up to a STOP but never include it:
 
     boundaries="text"   START a b _ c END STOP
-    boundaries="word"   START a b END STOP START c END STOP
     boundaries="none"   a b _ c STOP
 """
 
@@ -18,7 +17,6 @@ from strlib.compiled import kernel
 from strlib.ngrams.config import NgramConfig
 
 START, END, STOP = 0x110000, 0x110001, 0x110002  # Past Unicode, so no text can contain them.
-SYMBOL_BITS = 21
 _CASED = 0x20000  # No letter case and no white space lies beyond this code point.
 
 
@@ -38,18 +36,24 @@ def to_symbols(texts: Sequence[str], config: NgramConfig) -> Symbols:
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     return Symbols(
         *_lay_out(
-            _code_points(joined),
+            code_points(joined),
             lengths,
             *_tables(config.lowercase),
             config.boundaries != "none",
-            config.boundaries == "word",
             config.shortest,
             config.longest,
         )
     )
 
 
-def _code_points(text: str) -> np.ndarray:
+def interleave(texts1: Sequence[str], texts2: Sequence[str]) -> list[str]:
+    """The kernels' order: texts 2i and 2i + 1 are pair i."""
+    texts = [""] * (2 * len(texts1))
+    texts[::2], texts[1::2] = texts1, texts2
+    return texts
+
+
+def code_points(text: str) -> np.ndarray:
     return np.array([text]).view(np.uint32)
 
 
@@ -60,7 +64,7 @@ def _tables(lowercase: bool) -> tuple[np.ndarray, np.ndarray]:
     is_space = np.strings.isspace(read_as.view("U1"))
     if lowercase:
         alphabet = read_as.tobytes().decode("utf-32", "surrogatepass")
-        read_as = _code_points(alphabet.replace("İ", "I").lower())
+        read_as = code_points(alphabet.replace("İ", "I").lower())
     return read_as, is_space
 
 
@@ -71,14 +75,13 @@ def _lay_out(
     read_as: np.ndarray,
     is_space: np.ndarray,
     marked: bool,
-    by_word: bool,
     shortest: int,
     longest: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     def blank(at: int) -> bool:
         return is_space[min(points[np.uint64(at)], _CASED - 1)]
 
-    values = np.empty(len(points) * (2 if by_word else 1) + 3 * len(lengths), np.uint32)
+    values = np.empty(len(points) + 3 * len(lengths), np.uint32)
     offsets = np.zeros(len(lengths) + 1, np.int64)
     ngram_counts = np.zeros(len(lengths), np.int64)
     text_end = size = 0
@@ -87,15 +90,12 @@ def _lay_out(
         end = text_end = start + length
         while start < end and blank(end - 1):
             end -= 1
-        while start < end:  # One stretch at a time: a word, or the whole trimmed text.
-            while blank(start):
-                start += 1
-            stop = start if by_word else end
-            while stop < end and not blank(stop):
-                stop += 1
+        while start < end and blank(start):
+            start += 1
+        if start < end:
             values[size] = START
             size += marked
-            for at in range(start, stop):
+            for at in range(start, end):
                 point = points[np.uint64(at)]
                 values[np.uint64(size)] = read_as[point] if point < _CASED else point
                 size += 1
@@ -104,7 +104,6 @@ def _lay_out(
             values[size] = STOP
             size += 1
             for n in range(shortest, longest + 1):  # A bare mark is no n-gram.
-                ngram_counts[text] += max(0, stop - start + 2 * (marked and n > 1) - n + 1)
-            start = stop
+                ngram_counts[text] += max(0, end - start + 2 * (marked and n > 1) - n + 1)
         offsets[text + 1] = size
     return values[:size], offsets, ngram_counts

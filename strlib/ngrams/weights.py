@@ -7,6 +7,7 @@ import numpy as np
 
 from strlib.ngrams import kernels
 from strlib.ngrams.config import BM25_B, BM25_K1, NgramConfig
+from strlib.ngrams.hashing import is_bare_mark, table_size
 from strlib.ngrams.symbols import Symbols
 
 GROUPS = 32  # Fixed, so that the order of addition does not depend on the number of threads.
@@ -17,7 +18,7 @@ def count_weights(symbols: Symbols, config: NgramConfig) -> np.ndarray:
     counts = np.arange(np.diff(symbols.offsets).max() + 2, dtype=np.float64)
     if config.weighting == "binary":
         return np.minimum(counts, 1)
-    if config.weighting in ("log", "log-tfidf"):
+    if config.weighting == "log":
         counts[1:] = 1 + np.log(counts[1:])
     return counts
 
@@ -45,15 +46,15 @@ class Collection:
         """For each n-gram length: a group's rows, the name of each, and the table of names."""
         rows = group.view(np.uint64).copy().view(kernels.ROW)  # Whole words copy far faster.
         names, keys = np.zeros(len(rows), np.uint32), np.empty(len(rows), np.uint64)
-        slots = 1024
+        slots = table_size(0)
         for n in range(1, self.config.longest + 1):
             rows = rows[: kernels.lengthen(self.symbols.values, rows, names, keys)]
             table = np.zeros(slots, kernels.ENTRY)
             while (distinct := kernels.name_ngrams(rows, keys, table, names)) < 0:
                 table = np.zeros(4 * len(table), kernels.ENTRY)
             if n == 1:
-                table["df"][kernels.is_bare_mark(table["key"], 0)] = 0  # It then weighs nothing.
+                table["df"][is_bare_mark(table["key"], 0)] = 0  # It then weighs nothing.
             if n >= self.config.shortest:
                 yield rows, names[: len(rows)], table
             # Guess the next length's room; a wrong guess only costs a second try.
-            slots = 1 << min(32 * distinct // n + 1024, 2 * len(rows) + 1).bit_length()
+            slots = table_size(min(32 * distinct // n, 2 * len(rows)))

@@ -7,7 +7,8 @@ from scipy.linalg import cholesky, solve_triangular
 
 from strlib.neural import Encoder
 from strlib.neural.layers import LAYERS, read_layers
-from strlib.systems.lexical import UNSEEN_TEXTS, Lexical, interleave, rarity
+from strlib.ngrams.symbols import interleave
+from strlib.systems.lexical import UNSEEN_TEXTS, Lexical, rarity
 
 EARLY, MIDDLE, LAST = range(LAYERS)
 WHITENING_RIDGE = 5  # Directions with less than this many times the mean variance are left alone.

@@ -9,9 +9,10 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from strlib.ngrams.folding import fold, lower
+from strlib.ngrams.symbols import interleave
+from strlib.ngrams.words import count_overlap
 from strlib.systems.base import System
-from strlib.systems.folding import fold, lower
-from strlib.systems.word_ngrams import count_overlap
 
 LONGEST = 4
 UNSEEN_TEXTS = 20  # Added to the file's, so that in a file of one pair all weights are near equal.
@@ -40,12 +41,6 @@ class Lexical(System):
 
     def settings(self) -> dict[str, object]:
         return {"ngrams": f"1-{LONGEST}"} | asdict(self)
-
-
-def interleave(texts1: list[str], texts2: list[str]) -> list[str]:
-    texts = [""] * (2 * len(texts1))
-    texts[::2], texts[1::2] = texts1, texts2
-    return texts
 
 
 def rarity(holders: np.ndarray, texts: int) -> np.ndarray:

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
+from strlib.ngrams.folding import fold
+from strlib.ngrams.symbols import interleave
+from strlib.ngrams.words import count_overlap
 from strlib.systems.evidence import EARLY, LAST, MIDDLE, Evidence, standardise, unit
-from strlib.systems.folding import fold
-from strlib.systems.lexical import LONGEST, interleave, rarity
-from strlib.systems.word_ngrams import count_overlap
+from strlib.systems.lexical import LONGEST, rarity
 
 INGREDIENTS = ("n-grams", "text vectors", "matched tokens", "interaction")
 COMMONPLACE = 0.25  # N-grams in a larger share of the texts cost most of the time and say little.

@@ -1,17 +1,19 @@
 """Count n-grams within words. Words repeat, so each distinct one is taken apart only once."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from strlib.compiled import kernel
-from strlib.ngrams.symbols import END, START, STOP, SYMBOL_BITS
+from strlib.compiled import cores, kernel, on_all_cores
+from strlib.ngrams.hashing import home, index, key_of, table_size
+from strlib.ngrams.symbols import END, START, STOP, code_points
 
 SPACE = ord(" ")
 TALLY = np.dtype([(field, np.uint32) for field in ("text", "count1", "count2", "holders")])
-
-index = np.uint64  # Unsigned, so that numba need not check for wrap-around.
+WORDS_PER_THREAD = 20_000  # Fewer are not worth one.
+CHUNK = 1000  # Texts to join at once: one emoji widens every character of a Python string.
 
 
 class Lists(NamedTuple):
@@ -35,18 +37,37 @@ class Overlap(NamedTuple):
 
 def count_overlap(texts: list[str], longest: int, rewrite: Callable[[str], str]) -> Overlap:
     """Texts 2i and 2i + 1 are pair i. Each character is passed through `rewrite` first."""
-    points = np.array([" ".join(texts) + " "]).view(np.uint32)
+    chunks = (" ".join(texts[at : at + CHUNK]) + " " for at in range(0, len(texts), CHUNK))
+    points = np.concatenate(list(map(code_points, chunks)))
     lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
     *words, symbols = _number_words(points, lengths, *_table(points, rewrite))
     # A small table is faster, and nearly always enough. The large one has room for every n-gram.
-    for slots in (len(symbols) + 1024, 2 * longest * len(symbols) + 4):
-        *ngrams, distinct = _number_ngrams(symbols, longest, slots)
+    for room in (len(symbols), 2 * longest * len(symbols)):
+        *ngrams, distinct = _number_ngrams(symbols, longest, table_size(room))
         if distinct:
             break
-    sizes = Lists(*words).sums(np.diff(ngrams[1]))
-    most_shared = int(np.minimum(sizes[::2], sizes[1::2]).sum())
-    holders, *shared, common = _tally(*words, *ngrams, distinct, most_shared)
-    return Overlap(Lists(*words), Lists(*ngrams), holders, Lists(*shared), common)
+    return _overlap(Lists(*words), Lists(*ngrams), distinct)
+
+
+def _overlap(words: Lists, ngrams: Lists, distinct: int) -> Overlap:
+    """Each core tallies some of the pairs. Counts are whole numbers, so the split cannot matter."""
+    sizes = words.sums(np.diff(ngrams.offsets)).reshape(-1, 2).min(axis=1)
+    cuts = np.linspace(0, len(sizes), min(cores(), len(words.values) // WORDS_PER_THREAD + 1) + 1)
+
+    def tally(pairs: tuple[int, int]) -> tuple[np.ndarray, ...]:
+        begin, end = pairs
+        offsets, most_shared = words.offsets[2 * begin : 2 * end + 1], int(sizes[begin:end].sum())
+        return _tally(words.values, offsets, *ngrams, distinct, most_shared)
+
+    holders, *parts = zip(*on_all_cores(tally, list(pairwise(cuts.astype(int)))), strict=True)
+    shared, counts, common = map(np.concatenate, parts)
+    return Overlap(
+        words,
+        ngrams,
+        np.sum(holders, 0, np.int64),
+        Lists(shared, np.append(0, counts.cumsum())),
+        common,
+    )
 
 
 def _table(
@@ -73,12 +94,6 @@ def _histogram(points: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _scatter(key: int, slots: int) -> np.uint64:
-    """Where the search for a key starts, in a table of any size."""
-    return ((index(key) * index(0x9E3779B97F4A7C15) >> index(32)) * index(slots)) >> index(32)
-
-
-@kernel
 def _number_words(
     points: np.ndarray,
     lengths: np.ndarray,
@@ -88,9 +103,9 @@ def _number_words(
     spaces: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each text's words as numbers, and the distinct words as START w o r d END STOP."""
-    most = spaces + spaces // 2
-    words, starts = np.empty(most, np.uint32), np.empty(most + 1, np.uint32)
-    table = np.zeros(most + 1, np.uint32)  # A word's number plus one, or 0 in a free slot.
+    words, starts = np.empty(spaces, np.uint32), np.empty(spaces, np.uint32)
+    table = np.zeros(table_size(spaces * 4 // 3), np.uint32)  # A word's number plus one, or 0.
+    mask = index(len(table) - 1)
     symbols, offsets = np.empty(2 * total + 4, np.uint32), np.zeros(len(lengths) + 1, np.int64)
     one = index(1)
     size = distinct = start = key = index(0)
@@ -104,9 +119,9 @@ def _number_words(
                     key, end = key * index(1_000_003) + symbols[end], end + one
                 elif end > start + one:
                     symbols[start], symbols[end], symbols[end + one] = START, END, STOP
-                    slot = _scatter(key, len(table))
+                    slot = home(key, mask)
                     while table[slot] and not _same(symbols, start, starts[table[slot] - one]):
-                        slot = slot + one if slot < most else index(0)
+                        slot = (slot + one) & mask
                     if not table[slot]:
                         starts[distinct], table[slot] = start, distinct + one
                         distinct, start = distinct + one, end + index(2)
@@ -129,12 +144,10 @@ def _same(symbols: np.ndarray, one: np.uint64, two: np.uint64) -> bool:
 def _number_ngrams(
     symbols: np.ndarray, longest: int, slots: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each word's n-grams as numbers from 1, and the next free number, or 0 if `slots` are too few.
-
-    As in `ngrams.kernels`, an n-gram's key is its prefix's number and its last symbol.
-    """
+    """Each word's n-grams as numbers from 1; and the next number, or 0 if `slots` are too few."""
     stops = np.flatnonzero(symbols == STOP)
-    table, keys = np.zeros(slots, np.uint32), np.empty(slots, np.int64)
+    table, keys = np.zeros(slots, np.uint32), np.empty(slots, np.uint64)
+    mask = index(slots - 1)
     names = np.empty(longest * len(symbols) + 1, np.uint32)
     offsets = np.zeros(len(stops) + 1, np.int64)
     prefixes = np.zeros(len(symbols), np.uint32)
@@ -144,10 +157,10 @@ def _number_ngrams(
         for n in range(longest):
             for at in range(index(start), index(max(stop - n, 0))):
                 symbol = symbols[at + index(n)]
-                key = (np.int64(prefixes[at]) << SYMBOL_BITS) + symbol
-                slot = _scatter(key, slots)
+                key = key_of(prefixes[at], symbol)
+                slot = home(key, mask)
                 while table[slot] and keys[table[slot]] != key:
-                    slot = slot + index(1) if slot < slots - 1 else index(0)
+                    slot = (slot + index(1)) & mask
                 if not table[slot]:
                     table[slot], keys[distinct] = distinct, key
                     distinct += index(1)
@@ -171,9 +184,9 @@ def _tally(
     """One pass over all n-grams. Each remembers the last text it was in, so nothing is cleared."""
     tallies = np.zeros(distinct, TALLY)
     shared, common = np.empty(most_shared + 1, np.uint32), np.empty(most_shared + 1)
-    offsets = np.zeros(len(text_offsets) // 2 + 1, np.int64)
+    counts = np.zeros(len(text_offsets) // 2, np.int64)
     size = index(0)
-    for pair in range(len(offsets) - 1):
+    for pair in range(len(counts)):
         begin, middle, end = text_offsets[2 * pair : 2 * pair + 3]
         one, two, first = np.uint32(2 * pair + 1), np.uint32(2 * pair + 2), size
         # Arithmetic, because an `if` on whether an n-gram was met already would be unpredictable.
@@ -193,8 +206,8 @@ def _tally(
                 tally.text = two
         for at in range(first, size):
             common[at] = np.sqrt(float(tallies[shared[at]].count1) * tallies[shared[at]].count2)
-        offsets[pair + 1] = size
-    return tallies["holders"].copy(), shared[:size], offsets, common[:size]
+        counts[pair] = size - first
+    return tallies["holders"].copy(), shared[:size], counts, common[:size]
 
 
 @kernel

@@ -120,7 +120,9 @@ def test_the_tower_starts_as_the_cosine_and_learns_what_ysp_cannot(pairs):
 def test_the_tower_stops_early_on_noise(pairs):
     noise = pairs[:600].assign(score=np.random.default_rng(2).random(600))
     system = Siamese().fit(noise)
-    assert system.epochs == np.argmax(system.curve) == len(system.curve) - 6
+    best = [len(curve) - 6 for curve in system.curves]
+    assert best == list(map(np.argmax, system.curves))
+    assert system.settings()["epochs"] == "{}+{}+{}".format(*best)
 
 
 def test_no_training_split_is_one_line(pairs, tmp_path):

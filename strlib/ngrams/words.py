@@ -64,7 +64,7 @@ def _overlap(words: Lists, ngrams: Lists, distinct: int) -> Overlap:
     return Overlap(
         words,
         ngrams,
-        np.sum(holders, 0, np.int64),
+        np.array(holders, np.int64).sum(axis=0),
         Lists(shared, np.append(0, counts.cumsum())),
         common,
     )

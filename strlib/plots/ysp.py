@@ -1,5 +1,7 @@
 """YSP's tables, how its dense unit and our tower learn, and where the errors lie."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -46,11 +48,15 @@ def head_training(curve: pd.DataFrame, starts: pd.DataFrame) -> np.ndarray:
     return axes
 
 
-def tower_training(curve: list[float], chosen: int) -> Axes:
+def tower_training(curves: Sequence[list[float]]) -> Axes:
     ax = subplots(size=(7, 3.6))
-    ax.plot(curve, "o-", color=colour("siamese"), label="siamese")
-    ax.axhline(curve[0], color=GREY, linestyle="--", label="frozen encoder")
-    ax.axvline(chosen, color=INK, linestyle=":", label="epochs chosen")
+    for number, curve in enumerate(curves):
+        ax.plot(curve, ".-", color=colour("siamese"), label=None if number else "a network")
+    ax.scatter(
+        [0] * len(curves), [curve[0] for curve in curves], c=GREY, zorder=3, label="frozen encoder"
+    )
+    chosen = list(map(np.argmax, curves)), list(map(max, curves))
+    ax.scatter(*chosen, s=130, facecolor="none", edgecolor=INK, label="epochs chosen")
     ax.set_ylabel("Spearman on held-out pairs")
     _epoch_axis(ax)
     legend(ax)

@@ -69,16 +69,16 @@ def plan(request: Request) -> Plan:
             jobs.append(Job(notebook, "", own))
         else:
             for language in languages:
-                variants: dict[str, dict[str, Scalar]] = {language: {}}
-                if "system" in notebook.defaults:  # It studies one system, so it runs for each.
-                    first, *others = [
-                        *(request.systems or [str(own.get("system", notebook.defaults["system"]))]),
-                        *list(submitted.loc[submitted["language"] == language.lower(), "name"]),
-                    ]
-                    variants = {language: {"system": first}}
-                    variants |= {f"{language}-{slug(name)}": {"system": name} for name in others}
-                for part, more in variants.items():
-                    jobs.append(Job(notebook, part, own | more | {"language": language}))
+                parameters = own | {"language": language}
+                if "system" not in notebook.defaults:
+                    jobs.append(Job(notebook, language, parameters))
+                    continue
+                # It studies one system, so it runs once for each.
+                subjects = request.systems or [str((notebook.defaults | own)["system"])]
+                teams = submitted.loc[submitted["language"] == language.lower(), "name"].tolist()
+                for number, name in enumerate(subjects + teams):
+                    part = f"{language}-{slug(name)}" if number else language
+                    jobs.append(Job(notebook, part, parameters | {"system": name}))
     return Plan(corpus, languages, out, jobs, skipped)
 
 

@@ -18,14 +18,15 @@ from strlib.systems.base import System
 if TYPE_CHECKING:
     from strlib.neural.tower import Tower
 
+NETWORKS = 3
 MOST_EPOCHS = 40
 PATIENCE = 5  # Epochs without a better held-out correlation.
 
 
 class Siamese(System):
-    """A fifth of the pairs decide how long to train; the tower is then trained afresh on all.
+    """The mean of a few networks that differ only in their seeds, which evens out their luck.
 
-    After `fit`, `curve` holds the held-out Spearman at the start and after each epoch.
+    After `fit`, `curves` holds each one's held-out Spearman at the start and after each epoch.
     """
 
     needs_labels = needs_encoder = pairwise = True
@@ -34,36 +35,45 @@ class Siamese(System):
         require("torch", "neural")
         self.encoder = Encoder(encoder)
         self.seed = seed
-        self.tower: Tower | None = None
-        self.curve: list[float] = []
-        self.epochs = 0
+        self.towers: tuple[Tower, ...] = ()
+        self.curves: tuple[list[float], ...] = ()
 
     def fit(self, train: pd.DataFrame) -> Self:
-        from strlib.neural.tower import epochs, one_thread
-
-        kept, held_out = hold_out(len(train), self.seed)
+        seeds = range(NETWORKS * self.seed, NETWORKS * (self.seed + 1))
+        splits = {seed: hold_out(len(train), seed) for seed in seeds}
         self.scale = Scale.of(train["score"])
         gold = self.scale.to_unit(train["score"])
         pairs = self.encoder.encode_pairs(train["text1"], train["text2"])
-        self.curve = []
-        with one_thread():
-            for epoch, tower in enumerate(epochs(pairs[:, kept], gold[kept], self.seed)):
-                self.curve.append(_agreement(tower.score(pairs[:, held_out]), gold[held_out]))
-                self.epochs = int(np.argmax(self.curve))
-                if epoch in (self.epochs + PATIENCE, MOST_EPOCHS):
-                    break
-            self.tower = next(islice(epochs(pairs, gold, self.seed), self.epochs, None))
+        trained = (_train(pairs, gold, *split, seed) for seed, split in splits.items())
+        self.towers, self.curves = zip(*trained, strict=True)
         return self
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        if self.tower is None:
+        if not self.towers:
             raise StrlibError("siamese learns from scored pairs: call fit first")
-        return self.scale.from_unit(self.tower.score(self.encoder.encode_pairs(texts1, texts2)))
+        pairs = self.encoder.encode_pairs(texts1, texts2)
+        return self.scale.from_unit(np.mean([tower.score(pairs) for tower in self.towers], axis=0))
 
     def settings(self) -> dict[str, object]:
         from strlib.neural.tower import SETTINGS
 
-        return self.encoder.settings() | SETTINGS | {"epochs": self.epochs, "seed": self.seed}
+        epochs = "+".join(str(np.argmax(curve)) for curve in self.curves)
+        return self.encoder.settings() | SETTINGS | {"epochs": epochs, "seed": self.seed}
+
+
+def _train(
+    pairs: np.ndarray, gold: np.ndarray, kept: np.ndarray, held_out: np.ndarray, seed: int
+) -> tuple[Tower, list[float]]:
+    """The held-out pairs decide how long to train; the tower is then trained afresh on all."""
+    from strlib.neural.tower import epochs
+
+    curve = []
+    for epoch, tower in enumerate(epochs(pairs[:, kept], gold[kept], seed)):
+        curve.append(_agreement(tower.score(pairs[:, held_out]), gold[held_out]))
+        best = int(np.argmax(curve))
+        if epoch in (best + PATIENCE, MOST_EPOCHS):
+            break
+    return next(islice(epochs(pairs, gold, seed), best, None)), curve
 
 
 def _agreement(predicted: np.ndarray, gold: np.ndarray) -> float:

@@ -85,6 +85,11 @@ def build_parser() -> Parser:
 
 
 def main(argv: list[str] | None = None) -> int:
+    if argv is None and sys.getfilesystemencoding() == "ascii" and not sys.flags.ignore_environment:
+        # Start again in UTF-8 mode, or a file with a name such as "café" could not reach a kernel.
+        os.execve(
+            sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"}
+        )
     arguments = build_parser().parse_args(argv)
     arguments.read_options = {n: v for n in OPTIONS if (v := getattr(arguments, n, None))}
     # Output is UTF-8 with plain line ends, whatever the locale or the platform.

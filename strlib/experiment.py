@@ -65,7 +65,7 @@ class Experiment:
     @property
     def title(self) -> str:
         stand_in = self.split != "test" and "test" in self.splits and not self.is_scored("test")
-        return f"{self.name} {self.split}" + " (its test has no labels)" * stand_in
+        return f"{self.name} {self.split}" + " (test is unlabelled)" * stand_in
 
     @property
     def is_official(self) -> bool:

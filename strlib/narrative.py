@@ -54,6 +54,7 @@ def table(frame: pd.DataFrame, digits: int = 3) -> None:
         index=any(frame.index.names),
         na_rep="",
         border=0,
+        formatters={"p": lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"},
         float_format=lambda value: f"{value:z.{digits}f}",
     )
     display(HTML(f'<div class="{NO_MATH}">{markup}</div>'))

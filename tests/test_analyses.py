@@ -109,7 +109,7 @@ def test_profiles_take_neither_dev_nor_the_sample():
 @pytest.mark.parametrize(
     "content",
     [
-        "team,language,spearman\nOwls,eng,0.5\nOwls,esp,0.25\n",
+        "team,language,spearman\nOwls,eng,0.5\nOWLS,esp,0.25\nOwls,amh,n/a\n",
         "Final results\n\nTrack;Team;English;SPA;hau\nb;Owls;0,5;0,25;\n",
     ],
 )
@@ -125,7 +125,7 @@ def test_a_users_leaderboard_long_or_wide(tmp_path, content):
 )
 def test_a_bad_leaderboard_says_why(tmp_path, row, message):
     (tmp_path / "board.csv").write_text(f"team,language,spearman\nOwls,eng,0.5\nOwls,{row}\n")
-    with pytest.raises(StrlibError, match=message):
+    with pytest.raises(StrlibError, match=f"line 3: .*{message}"):
         profiles.leaderboard(tmp_path / "board.csv")
 
 

@@ -124,7 +124,7 @@ def test_every_semrel_file_loads_and_matches_its_checksum():
 @pytest.mark.semrel
 def test_spanish_is_predicted_on_test_and_evaluated_on_dev():
     spanish = Experiment("semrel", "esp")
-    assert spanish.title == "Spanish dev (its test has no labels)"
+    assert spanish.title == "Spanish dev (test is unlabelled)"
     assert (len(spanish.predict("satlab")), len(spanish.predict_all("satlab", "test"))) == (
         140,
         600,

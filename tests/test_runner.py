@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -135,7 +136,8 @@ def test_a_failure_is_named_and_the_rest_finish(go, tmp_path, out):
     assert go() == ["bb", "cc"]
 
 
-def test_a_killed_run_leaves_no_half_result_and_resumes(go, tmp_path, out):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_killed_run_leaves_no_half_result_and_resumes(go, tmp_path, out, stop):
     (tmp_path / "bb.wait").touch()
     with subprocess.Popen([*COMMAND, "--jobs", "1"]) as process:
         wait_for(
@@ -143,7 +145,7 @@ def test_a_killed_run_leaves_no_half_result_and_resumes(go, tmp_path, out):
         )
         with pytest.raises(StrlibError, match="another run"):
             go()
-        process.kill()
+        process.send_signal(stop)
     (tmp_path / "bb.wait").unlink()
     assert not (out / "results").exists()
     assert go() == ["bb", "cc"]

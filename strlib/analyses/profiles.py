@@ -46,14 +46,17 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
             f"{path} needs the columns team, language and spearman; it has no {absent[0]}"
         )
     table = table.assign(track=table.get("track", "B"), kind=table.get("kind", "team"))
-    table = table[~table["spearman"].isin(["", "-", "–"])]
+    scores = parse_numbers(table["spearman"].replace(["-", "–"], ""))
+    table, scores = table[scores.notna().to_numpy()], scores.dropna()
     tidy = table.assign(
         track=table["track"].str.upper().str.removeprefix("TRACK "),
         kind=table["kind"].str.lower(),
         language=table["language"].str.lower().map(codes),
-        spearman=parse_numbers(table["spearman"]),
+        team=table["team"].groupby(table["team"].str.casefold().to_numpy()).transform("first"),
+        spearman=scores,
     )
     for problem, wrong in {
+        "names no team": tidy["team"] == "",
         "is not a SemRel language": tidy["language"].isna(),
         "is not a correlation between -1 and 1": ~tidy["spearman"].between(-1, 1),
         "is not in track A, B or C": ~tidy["track"].isin(list(TRACKS))
@@ -61,7 +64,8 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
         "is there twice": tidy.duplicated(["track", "team", "language"]),
     }.items():
         if wrong.any():
-            raise StrlibError(f"{path}: {', '.join(table.loc[wrong, COLUMNS].iloc[0])} {problem}")
+            row = table.loc[wrong.to_numpy(), ["team", "language", "spearman"]].iloc[0]
+            raise StrlibError(f"{table.attrs['where']} {row.name}: {row.tolist()} {problem}")
     return tidy
 
 

@@ -21,4 +21,6 @@ def scores(table: pd.DataFrame, published: dict[str, float] | None = None) -> np
     right.axvline(0, color=INK, linewidth=1)
     reference = table.loc[table["reference"], "system"].iloc[0]
     right.set(xlabel="Difference in Spearman, paired 95% interval", title=f"Against {reference}")
+    for ax in axes:
+        ax.locator_params("x", nbins=5)
     return axes

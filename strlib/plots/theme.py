@@ -1,5 +1,6 @@
 """One look for every figure, and the marks that several of them share."""
 
+import re
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, with three of Paul Tol's: colour-blind readers can tell them apart.
@@ -30,6 +32,7 @@ SYSTEM_COLOURS = {
     "unsupervised": ORANGE,
     "supervised": RED,
     "crosslingual": INDIGO,
+    "cosine": OLIVE,
     "ysp": PINK,
     "siamese": WINE,
 }
@@ -45,7 +48,7 @@ PUBLISHED: dict[str, Any] = {
 
 def colour(system: str) -> str:
     """The same colour for a system everywhere, a user's own included."""
-    spare = [OLIVE, INK, "#44AA99", "#8C510A"]
+    spare = [INK, "#44AA99", "#8C510A"]
     return SYSTEM_COLOURS.get(system) or spare[zlib.crc32(system.encode()) % len(spare)]
 
 
@@ -60,6 +63,9 @@ def subplots(
 
 
 def add_caption(figure: Figure, caption: str) -> None:
+    # A file's name may be in a script that the font lacks, and would come out as boxes.
+    drawable = get_font(findfont("DejaVu Sans")).get_charmap()
+    caption = re.sub("…+", "…", "".join(c if ord(c) in drawable else "…" for c in caption))
     figure.supxlabel(caption, x=0.005, ha="left", fontsize=9, color="#555555")
 
 

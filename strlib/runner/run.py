@@ -67,9 +67,12 @@ def _execute_all(
     with ExitStack() as stack:
         if request.dask:
             stack.enter_context(_dask_client(request.dask))
-            backend, workers, threads = "dask", max(request.jobs or len(pending), 2), 1
+            backend, workers, threads = "dask", request.jobs or len(pending), 1
         stack.enter_context(joblib.parallel_config(backend))
-        parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
+        # With one worker joblib would use this thread, where a notebook would swallow Ctrl-C.
+        parallel = joblib.Parallel(
+            max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=workers
+        )
         yield from parallel(
             joblib.delayed(execute)(job, key, store, threads, Path.cwd()) for job, key in pending
         )

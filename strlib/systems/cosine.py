@@ -9,13 +9,13 @@ from strlib.systems.base import System
 class Cosine(System):
     """The cosine of a frozen encoder's vectors, as MTEB scores a model."""
 
-    needs_encoder = True
+    needs_encoder = pairwise = True
 
     def __init__(self, encoder: str = DEFAULT_ENCODER) -> None:
         self.encoder = Encoder(encoder)
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        a, b = np.split(self.encoder.encode([*texts1, *texts2]).astype(np.float64), 2)
+        a, b = self.encoder.encode_pairs(texts1, texts2).astype(np.float64)
         lengths = np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1))
         return (a * b).sum(axis=1) / np.where(lengths > 0, lengths, 1)
 

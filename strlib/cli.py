@@ -1,6 +1,8 @@
 """The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -90,6 +92,9 @@ def main(argv: list[str] | None = None) -> int:
         os.execve(
             sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"}
         )
+    if argv is None:  # Imports make many objects and no garbage: collecting less starts sooner.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     arguments = build_parser().parse_args(argv)
     arguments.read_options = {n: v for n in OPTIONS if (v := getattr(arguments, n, None))}
     # Output is UTF-8 with plain line ends, whatever the locale or the platform.

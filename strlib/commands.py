@@ -15,7 +15,8 @@ from strlib import systems
 from strlib.errors import StrlibError
 from strlib.files import replacing
 from strlib.predictions import join_predictions, write_predictions
-from strlib.reading import SUFFIXES, read_pairs, stream_pairs
+from strlib.reading import SUFFIXES, read_pairs
+from strlib.reading.ahead import stream_ahead
 
 
 def run(arguments: Namespace) -> int:
@@ -57,7 +58,7 @@ def score(arguments: Namespace) -> None:
     ):
         whole = [] if system.pairwise else [read_pairs(arguments.file, **options)]
         systems.fit(system, [read_pairs(path, **options) for path in arguments.train])
-        write_predictions(file, map(scored, whole or stream_pairs(arguments.file, **options)))
+        write_predictions(file, map(scored, whole or stream_ahead(arguments.file, **options)))
 
 
 @contextmanager

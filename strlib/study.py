@@ -156,11 +156,9 @@ class Study:
 
     def earlier(self, name: str) -> pd.DataFrame:
         """A table from this run, if it made one, then from `data/results`. `origin` says which."""
-        folders = {"this run": resolve(self.results)} if self.results else {}
-        paths = {origin: folder / f"{name}.csv" for origin, folder in folders.items()}
-        if self.corpus != "semrel":
-            paths = {}  # Only SemRel's results can stand beside the published ones.
-        paths["data/results"] = DATA / "results" / f"{name}.csv"
+        paths = {"data/results": DATA / "results" / f"{name}.csv"}
+        if self.results and self.corpus == "semrel":  # No other can stand beside published scores.
+            paths = {"this run": resolve(self.results) / f"{name}.csv"} | paths
         tables = [
             pd.read_csv(path, keep_default_na=False, na_values=[""]).assign(origin=origin)
             for origin, path in paths.items()

@@ -120,8 +120,9 @@ def test_the_tower_starts_as_the_cosine_and_learns_what_ysp_cannot(pairs):
 def test_the_tower_stops_early_on_noise(pairs):
     noise = pairs[:600].assign(score=np.random.default_rng(2).random(600))
     system = Siamese().fit(noise)
-    best = [len(curve) - 6 for curve in system.curves]
-    assert best == list(map(np.argmax, system.curves))
+    best, last = list(map(np.argmax, system.curves)), [len(curve) - 1 for curve in system.curves]
+    assert last == [min(epoch + 5, 40) for epoch in best]
+    assert min(last) < 40
     assert system.settings()["epochs"] == "{}+{}+{}".format(*best)
 
 

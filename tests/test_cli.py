@@ -116,6 +116,7 @@ def test_the_output_never_destroys_an_input_or_is_left_half_written(cli, tmp_pat
         (["run", "-p", "language", "eng"], "--languages"),
         (["run", "--submission", "."], "NAME=FOLDER"),
         (["run", "--submission", "mine=."], "no pred_"),
+        (["run", "--submission", "satlab_tfidf=."], "a name that no system has"),
     ],
 )
 def test_an_expected_error_is_one_line(cli, tmp_path, arguments, message):

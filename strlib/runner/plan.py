@@ -95,7 +95,7 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Scalar]:
     if typed.get("split"):
         check_choice("split", typed["split"], corpora.SPLITS)
     folders = parse_assignments(";".join(request.submissions), "--submission takes NAME=FOLDER")
-    if taken := folders.keys() & {*systems.SYSTEMS, *request.systems}:
+    if taken := set(map(slug, folders)) & set(map(slug, [*systems.SYSTEMS, *request.systems])):
         raise StrlibError(f"the submission {min(taken)} needs a name that no system has")
     values: dict[str, Scalar] = {
         "show_text": True,

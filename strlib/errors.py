@@ -1,6 +1,7 @@
 """Errors that a user can put right. The command line prints them as one line."""
 
 from collections.abc import Collection, Iterable
+from importlib.util import find_spec
 from itertools import islice
 
 MAX_TEXT_LENGTH = 1_000_000  # Characters in one text: about two novels.
@@ -17,6 +18,11 @@ class NotApplicable(StrlibError):
 def check_choice(kind: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise StrlibError(f"unknown {kind} {value!r}; choose from: {', '.join(choices)}")
+
+
+def require(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise StrlibError(f'this needs the {extra} extra: pip install ".[{extra}]"')
 
 
 def first_few(items: Iterable[object], total: int, shown: int = 5) -> str:

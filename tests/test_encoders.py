@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import strlib
 from strlib import StrlibError
 from strlib.analyses import published
-from strlib.neural import Encoder, machine, sources
+from strlib.neural import Encoder, machine
 from strlib.neural import encoder as encoder_module
 from strlib.neural.cache import Cache, Entry
 from strlib.stats import rho
@@ -160,7 +160,7 @@ def test_an_unwritable_cache_names_the_variable(cold, folder):
 
 
 def test_a_missing_extra_says_what_to_install(cold, folder, monkeypatch):
-    monkeypatch.setattr(sources, "find_spec", lambda module: None)
+    monkeypatch.setattr("strlib.errors.find_spec", lambda module: None)
     for name, extra in [(SMALL, "neural"), (folder, "neural"), ("https://hub.invalid/m/4", "use")]:
         with pytest.raises(StrlibError, match=rf"pip install .*\[{extra}\]"):
             Encoder(name).encode(["a"])

@@ -117,6 +117,17 @@ def test_the_tower_starts_as_the_cosine_and_learns_what_ysp_cannot(pairs):
 
 
 @pytest.mark.neural
+def test_the_tower_trains_on_one_thread_and_gives_the_rest_back(pairs, monkeypatch):
+    import torch
+
+    settings = []
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 4)
+    monkeypatch.setattr(torch, "set_num_threads", settings.append)
+    Siamese().fit(pairs[:50])
+    assert settings == [1, 4]
+
+
+@pytest.mark.neural
 def test_the_tower_stops_early_on_noise(pairs):
     noise = pairs[:600].assign(score=np.random.default_rng(2).random(600))
     system = Siamese().fit(noise)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from strlib.errors import StrlibError, check_choice
+from strlib.errors import StrlibError, check_choice, require
 from strlib.neural import machine, sources
 from strlib.neural.cache import Cache, Entry
 
@@ -130,7 +130,7 @@ def _counts(entries: list[Entry]) -> pd.DataFrame:
 @lru_cache(maxsize=1)
 def _load(name: str, revision: str, precision: str) -> Model | SavedModel:
     tensorflow = sources.is_tensorflow(name)
-    sources.require(*("tensorflow", "use") if tensorflow else ("sentence_transformers", "neural"))
+    require(*("tensorflow", "use") if tensorflow else ("sentence_transformers", "neural"))
     try:
         if tensorflow:
             from strlib.neural.use import SavedModel

@@ -2,10 +2,9 @@
 
 import hashlib
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 
-from strlib.errors import StrlibError
+from strlib.errors import StrlibError, require
 
 # In a notebook, importing the hub's client complains of a widget library that nothing here needs.
 warnings.filterwarnings("ignore", "IProgress not found")
@@ -16,11 +15,6 @@ MANIFESTS = ("modules.json", "config.json")
 
 def is_tensorflow(name: str) -> bool:
     return "://" in name or Path(name, "saved_model.pb").is_file()
-
-
-def require(module: str, extra: str) -> None:
-    if find_spec(module) is None:
-        raise StrlibError(f'this needs the {extra} extra: pip install ".[{extra}]"')
 
 
 def cannot_load(name: str, error: Exception) -> StrlibError:

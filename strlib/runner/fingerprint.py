@@ -11,7 +11,7 @@ from pathlib import Path
 from strlib import corpora, systems
 from strlib.files import DATA, PACKAGE
 from strlib.predictions import find_submissions
-from strlib.runner.plan import Job, Plan
+from strlib.runner.plan import Job, Plan, system_names
 
 LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy", "seaborn")
 NOT_PATHS = {"corpus", "language", "languages", "split", "system", "systems", "submissions"}
@@ -53,8 +53,7 @@ def fingerprints(plan: Plan, jobs: list[Job]) -> list[str]:
 
 
 def _named_systems(job: Job) -> list[type[systems.System]]:
-    values = job.notebook.defaults | job.parameters
-    named = f"{values.get('systems', '')} {values.get('system', '')}".replace(",", " ").split()
+    named = system_names(job.notebook.defaults | job.parameters)
     return [systems.find(name) for name in named if ":" in name or name in systems.SYSTEMS]
 
 

@@ -1,13 +1,12 @@
 """Turn a request into jobs, refusing mistakes before any notebook starts."""
 
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 
 from strlib import corpora, systems
-from strlib.errors import StrlibError, check_choice
+from strlib.errors import StrlibError, check_choice, require
 from strlib.files import resolve, slug
 from strlib.predictions import find_submissions, join_predictions, parse_assignments
 from strlib.runner import notebook as notebooks
@@ -107,11 +106,16 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Scalar]:
     if request.encoder:
         values["encoder"] = request.encoder
     values |= typed
-    named = f"{values['systems']} {values.get('system', '')}".replace(",", " ").split()
-    with_encoder = [name for name in named if systems.find(name).needs_encoder]
-    if (with_encoder or values["neural"]) and not find_spec("sentence_transformers"):
-        raise StrlibError('neural systems need the neural extra: pip install ".[neural]"')
+    with_encoder = [name for name in system_names(values) if systems.find(name).needs_encoder]
+    if with_encoder or values["neural"]:
+        require("sentence_transformers", "neural")
     return values
+
+
+def system_names(parameters: dict[str, Scalar]) -> list[str]:
+    return f"{parameters.get('systems', '')} {parameters.get('system', '')}".replace(
+        ",", " "
+    ).split()
 
 
 def _check_inputs(

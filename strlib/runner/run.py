@@ -3,13 +3,12 @@
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack
-from importlib.util import find_spec
 from pathlib import Path
 
 import joblib
 from tqdm import tqdm
 
-from strlib.errors import StrlibError
+from strlib.errors import StrlibError, require
 from strlib.files import write_text
 from strlib.runner import report, tables
 from strlib.runner.collect import Finished, lay_out, merge_tables
@@ -79,8 +78,7 @@ def _execute_all(
 
 
 def _dask_client(address: str) -> AbstractContextManager[object]:
-    if not find_spec("distributed"):
-        raise StrlibError('--dask needs the dask extra: pip install ".[dask]"')
+    require("distributed", "dask")
     from distributed import Client
 
     try:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from strlib.errors import StrlibError
+from strlib.errors import StrlibError, require
 from strlib.neural import DEFAULT_ENCODER, Encoder
-from strlib.neural.sources import require
 from strlib.neural.training import Scale, hold_out
 from strlib.stats import rho
 from strlib.systems.base import System
@@ -39,12 +38,15 @@ class Siamese(System):
         self.curves: tuple[list[float], ...] = ()
 
     def fit(self, train: pd.DataFrame) -> Self:
+        from strlib.neural.tower import one_thread
+
         seeds = range(NETWORKS * self.seed, NETWORKS * (self.seed + 1))
         splits = {seed: hold_out(len(train), seed) for seed in seeds}
         self.scale = Scale.of(train["score"])
         gold = self.scale.to_unit(train["score"])
         pairs = self.encoder.encode_pairs(train["text1"], train["text2"])
-        trained = (_train(pairs, gold, *split, seed) for seed, split in splits.items())
+        with one_thread():
+            trained = [_train(pairs, gold, *split, seed) for seed, split in splits.items()]
         self.towers, self.curves = zip(*trained, strict=True)
         return self
 

@@ -33,9 +33,9 @@ def write_predictions(
         writer.writerows(zip(as_text(ids).tolist(), *values, strict=True))
 
 
-def join_predictions(path: Path, pairs: pd.DataFrame, **options: str) -> np.ndarray:
+def join_predictions(path: Path, pairs: pd.DataFrame) -> np.ndarray:
     """A file's predictions in the order of `pairs`. Only an unscored pair may be absent."""
-    predicted = read_predictions(path, **options)
+    predicted = read_predictions(path)
     predicted.index = pd.Index(as_text(predicted.index.to_series()))
     ids = as_text(pairs["pair_id"])
     joined = predicted.reindex(ids).to_numpy()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from strlib.analyses.material import texts_of
 from strlib.experiment import Experiment
 from strlib.ngrams import SATLAB, NgramConfig, similarity
 from strlib.stats import RESAMPLES, compare_all, contrasts
@@ -84,5 +85,5 @@ def factorial(
 
 
 def _predict(configs: list[NgramConfig], pairs: pd.DataFrame) -> list[np.ndarray]:
-    texts, scored = (pairs["text1"].tolist(), pairs["text2"].tolist()), pairs["score"].notna()
+    texts, scored = texts_of(pairs), pairs["score"].notna()
     return [similarity(*texts, config)[scored] for config in configs]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from strlib import systems
 from strlib.analyses import published
+from strlib.analyses.material import texts_of, unordered
 from strlib.experiment import FEWEST_SCORED, Experiment
 from strlib.ngrams import similarity
 from strlib.stats import contrasts, rho, spearman
@@ -37,10 +38,6 @@ def development(experiment: Experiment) -> pd.DataFrame:
     pairs = pd.concat(experiment.load(s).assign(split=s) for s in splits)
     chosen = supervised.shuffled(pairs.dropna(subset="score"), experiment.seed)
     return chosen.head(supervised.TUNING_PAIRS)
-
-
-def texts_of(pairs: pd.DataFrame) -> tuple[list[str], list[str]]:
-    return pairs["text1"].tolist(), pairs["text2"].tolist()
 
 
 def lexical_steps(pairs: pd.DataFrame) -> Steps:
@@ -122,13 +119,13 @@ def familiarity(experiment: Experiment) -> pd.DataFrame:
         )
         every = experiment.load()
         learned["train"] = system.predict(*texts_of(every))[every["score"].notna()]
-    met_pairs = set(map(frozenset, zip(*texts_of(known), strict=True)))
+    met_pairs = set(unordered(known))
     met_texts = set().union(*met_pairs)
-    unordered = list(map(frozenset, zip(*texts_of(pairs), strict=True)))
+    own_pairs = unordered(pairs)
     subsets = {
         "all": np.ones(len(pairs), bool),
-        "new pairs": np.array([pair not in met_pairs for pair in unordered]),
-        "new sentences": np.array([pair.isdisjoint(met_texts) for pair in unordered]),
+        "new pairs": np.array([pair not in met_pairs for pair in own_pairs]),
+        "new sentences": np.array([pair.isdisjoint(met_texts) for pair in own_pairs]),
     }
     rows = []
     for source, scores in learned.items():

@@ -28,6 +28,15 @@ def sentences(pairs: pd.DataFrame) -> pd.Series:
     return pd.concat([pairs["text1"], pairs["text2"]], ignore_index=True)
 
 
+def texts_of(pairs: pd.DataFrame) -> tuple[list[str], list[str]]:
+    return pairs["text1"].tolist(), pairs["text2"].tolist()
+
+
+def unordered(pairs: pd.DataFrame) -> list[frozenset[str]]:
+    """A pair is the same whichever of its texts comes first."""
+    return list(map(frozenset, zip(*texts_of(pairs), strict=True)))
+
+
 def main_script(texts: pd.Series) -> str:
     """The commonest writing system, judged by the first word of each letter's Unicode name."""
     scripts: Counter[str] = Counter()
@@ -45,9 +54,7 @@ def describe_splits(experiment: Experiment) -> pd.DataFrame:
     for split in experiment.splits:
         pairs = experiment.load(split)
         texts, gold = sentences(pairs), pairs["score"].dropna()
-        unordered = list(
-            map(frozenset, zip(pairs["text1"].tolist(), pairs["text2"].tolist(), strict=True))
-        )
+        own_pairs = unordered(pairs)
         rows.append({
             "split": split,
             "pairs": len(pairs),
@@ -59,10 +66,10 @@ def describe_splits(experiment: Experiment) -> pd.DataFrame:
             "gold_values": gold.nunique(),
             "sentences_reused": texts.duplicated(keep=False).mean(),
             "sentences_seen": texts.isin(seen_texts).mean(),
-            "pairs_seen": sum(pair in seen_pairs for pair in unordered) / len(pairs),
+            "pairs_seen": sum(pair in seen_pairs for pair in own_pairs) / len(pairs),
         })  # fmt: skip
         seen_texts.update(texts.tolist())
-        seen_pairs.update(unordered)
+        seen_pairs.update(own_pairs)
     return pd.DataFrame(rows)
 
 

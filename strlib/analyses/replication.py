@@ -7,7 +7,7 @@ from strlib.analyses import ablations, published
 from strlib.experiment import Experiment
 
 COLUMNS = ["paper", "table", "row", "language", "published", "ours", "low", "high"]
-HOLDS, DIFFERS, UNCHECKED = VERDICTS = "holds", "differs", "cannot be checked here"
+HOLDS, DIFFERS, UNCHECKED = "holds", "differs", "cannot be checked here"
 ROUNDING = {"SATLab": 0.0005, "YSP": 0.005}  # Half a unit of the last digit printed.
 YSP_ROW = ["row", "language", "encoder", "spearman", "low", "high", "origin"]
 

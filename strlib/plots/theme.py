@@ -88,10 +88,10 @@ def dots(
     return rows + shift
 
 
-def legend(ax: Axes, columns: int = 4) -> None:
+def legend(ax: Axes) -> None:
     """Above the figure's axes, where it covers no data."""
     handles, labels = ax.get_legend_handles_labels()
-    ax.figure.legend(handles, labels, loc="outside upper right", ncols=columns, frameon=False)
+    ax.figure.legend(handles, labels, loc="outside upper right", ncols=4, frameon=False)
 
 
 def bands(ax: Axes, table: Any, tint: str = BLUE, label: str | None = None) -> None:

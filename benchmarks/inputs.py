@@ -8,7 +8,7 @@ from itertools import islice
 import pandas as pd
 
 import strlib
-from strlib import semrel
+from strlib.corpora import semrel
 
 SCRIPTS = {"Latin": (0x61, 26), "Cyrillic": (0x430, 32), "Han": (0x4E00, 3000)}
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import strlib
-from strlib.narrative import interval
+from strlib.study.narrative import interval
 
 
 def main() -> None:

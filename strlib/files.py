@@ -1,7 +1,6 @@
 """Where things are kept, and how they are written safely."""
 
 import os
-import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,11 +35,6 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
-
-
-def slug(name: str) -> str:
-    """A name that is safe in paths, links and Markdown: its ASCII punctuation becomes hyphens."""
-    return re.sub(r"[\x00-/:-@\[-`{-\x7f]+", "-", name).strip("-") or "pairs"
 
 
 def resolve(path: str) -> Path:

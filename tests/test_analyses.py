@@ -11,10 +11,10 @@ from scipy import stats
 import strlib
 from strlib import StrlibError
 from strlib.analyses import ablations, errors, languages, material, profiles, published, replication
-from strlib.experiment import Experiment
-from strlib.highlight import highlight, pair_table
+from strlib.evaluation.experiment import Experiment
 from strlib.ngrams import SATLAB, NgramConfig, similarity
 from strlib.stats import partial_spearman, rho
+from strlib.study.highlight import highlight, pair_table
 
 PAIRS = strlib.load("sample", "eng", "dev")
 

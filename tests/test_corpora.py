@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import strlib
-from strlib import StrlibError, corpora, semrel
-from strlib.experiment import Experiment
+from strlib import StrlibError, corpora
+from strlib.corpora import semrel
+from strlib.evaluation.experiment import Experiment
 
 BODY = b'PairID,Text,Score\nx-1,"A kite rose.\nThe wind picked up.",0.6\n'
 PAIRS = "text1,text2,score\na cat,the cat,3\na dog,one boat,1\n"

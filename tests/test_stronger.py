@@ -21,7 +21,7 @@ import strlib
 from strlib import StrlibError, systems
 from strlib.analyses import ingredients
 from strlib.cli import main
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 from strlib.files import DATA
 from strlib.neural import Encoder, layers
 from strlib.neural.cache import Entry

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from strlib import StrlibError
 from strlib.analyses import ysp
 from strlib.errors import NotApplicable
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 from strlib.neural import Encoder, head
 from strlib.neural.cache import Entry
 from strlib.neural.preprocessing import preprocess

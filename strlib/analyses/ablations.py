@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from strlib.analyses.material import texts_of
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 from strlib.ngrams import SATLAB, NgramConfig, similarity
 from strlib.stats import RESAMPLES, compare_all, contrasts
 

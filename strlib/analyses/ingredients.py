@@ -8,7 +8,7 @@ import pandas as pd
 from strlib import systems
 from strlib.analyses import published
 from strlib.analyses.material import texts_of, unordered
-from strlib.experiment import FEWEST_SCORED, Experiment
+from strlib.evaluation.experiment import FEWEST_SCORED, Experiment
 from strlib.ngrams import similarity
 from strlib.stats import contrasts, rho, spearman
 from strlib.systems import supervised

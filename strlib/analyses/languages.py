@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from strlib.analyses import material, profiles, published
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 from strlib.stats import partial_spearman, rho, spearman
 
 NEAR_COPY = 0.8  # A satlab score at which two sentences differ by a word or two.

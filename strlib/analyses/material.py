@@ -5,7 +5,7 @@ from collections import Counter
 
 import pandas as pd
 
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 from strlib.systems import relatedness
 
 FEATURES = {

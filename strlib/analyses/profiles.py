@@ -10,7 +10,7 @@ from strlib import systems
 from strlib.analyses import published
 from strlib.corpora import LANGUAGE_NAMES
 from strlib.errors import StrlibError
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 from strlib.reading import parse_numbers, read_table
 
 TRACKS = {"A": "supervised", "B": "unsupervised", "C": "cross-lingual"}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from strlib.analyses import ablations, published
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 
 COLUMNS = ["paper", "table", "row", "language", "published", "ours", "low", "high"]
 HOLDS, DIFFERS, UNCHECKED = "holds", "differs", "cannot be checked here"

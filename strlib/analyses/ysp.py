@@ -9,7 +9,7 @@ from scipy.stats import ttest_ind
 from strlib.analyses import published
 from strlib.analyses.material import percentiles, sentences
 from strlib.errors import NotApplicable
-from strlib.experiment import Experiment
+from strlib.evaluation.experiment import Experiment
 from strlib.neural import Encoder, head
 from strlib.neural.encoder import unknown_share
 from strlib.stats import rho, spearman

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from strlib import corpora, systems
 from strlib.files import DATA, PACKAGE
-from strlib.predictions import find_submissions
+from strlib.reading.predictions import find_submissions
 from strlib.runner.plan import Job, Plan, system_names
 
 LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy", "seaborn")

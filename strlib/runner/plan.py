@@ -7,8 +7,9 @@ import pandas as pd
 
 from strlib import corpora, systems
 from strlib.errors import StrlibError, check_choice, require
-from strlib.files import resolve, slug
-from strlib.predictions import find_submissions, join_predictions, parse_assignments
+from strlib.files import resolve
+from strlib.names import slug
+from strlib.reading.predictions import find_submissions, join_predictions, parse_assignments
 from strlib.runner import notebook as notebooks
 from strlib.runner.notebook import Notebook, Scalar
 from strlib.runner.request import Request

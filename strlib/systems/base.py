@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self
+import inspect
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+
+from strlib.names import as_call
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,9 +18,23 @@ class System:
     """A small estimator. Only `predict` is compulsory."""
 
     needs_labels = False  # `fit` must be called first.
+    learns_from_texts = False  # `fit` freezes statistics that otherwise come from the scored file.
     needs_encoder = False  # The constructor takes `encoder`, and the neural extra is needed.
     other_languages = False  # In a study, it is fitted on every language but its target.
+    all_languages = False  # In a study, it is fitted on every language, and told its `language`.
     pairwise = False  # A score depends on its own pair only, so a file can be streamed.
+
+    arguments: dict[str, Any]  # What its constructor was given.
+    learned: dict[str, Any]  # All that `fit` found, and `save` keeps: arrays, in nested dicts.
+
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        system = super().__new__(cls)
+        names = list(inspect.signature(cls.__init__).parameters)[1:]
+        system.arguments, system.learned = dict(zip(names, values, strict=False)) | named, {}
+        return system
+
+    def __repr__(self) -> str:
+        return as_call(type(self).__name__, self.arguments)
 
     def fit(self, train: pd.DataFrame) -> Self:
         """Learn from `text1`, `text2` and `score`; `language` and `split` give their origin."""
@@ -28,4 +46,10 @@ class System:
 
     def settings(self) -> dict[str, object]:
         """Everything that the scores depend on, for the signature."""
-        return {}
+        return dict(self.arguments)
+
+    def save(self, path: str | Path) -> None:
+        """Keep a fitted built-in system in a file, which goes wherever a name does."""
+        from strlib.systems import saved
+
+        saved.save(self, Path(path))

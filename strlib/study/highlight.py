@@ -6,7 +6,7 @@ from itertools import groupby
 import pandas as pd
 from IPython.display import HTML
 
-from strlib.narrative import NO_MATH, escape
+from strlib.study.narrative import NO_MATH, escape
 
 SHARED_LENGTH = 4  # Shorter n-grams are shared by almost any two sentences.
 LONGEST_SHOWN = 600

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from strlib import semrel
+from strlib.corpora import semrel
 from strlib.errors import StrlibError, check_choice
-from strlib.files import DATA, slug
+from strlib.files import DATA
+from strlib.names import slug
 from strlib.reading import SUFFIXES, read_pairs
 
 BUILT_IN = ("sample", "semrel")

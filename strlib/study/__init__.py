@@ -13,12 +13,18 @@ from matplotlib.axes import Axes
 
 from strlib import corpora
 from strlib.errors import NotApplicable, StrlibError, check_choice
-from strlib.experiment import Experiment
-from strlib.files import DATA, replacing, resolve, slug, write_text
-from strlib.narrative import say
+from strlib.evaluation.experiment import Experiment
+from strlib.files import DATA, replacing, resolve, write_text
+from strlib.names import slug
 from strlib.plots.theme import add_caption
-from strlib.predictions import as_text, find_submissions, parse_assignments, write_predictions
+from strlib.reading.predictions import (
+    as_text,
+    find_submissions,
+    parse_assignments,
+    write_predictions,
+)
 from strlib.stats import RESAMPLES
+from strlib.study.narrative import say
 
 SCORE_COLUMNS = ["system", "language", "split", "n", "spearman", "low", "high", "signature"]
 FEWEST_TO_ANALYSE = 20  # Scored pairs.

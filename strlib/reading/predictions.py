@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from strlib.errors import StrlibError, first_few
-from strlib.files import resolve, slug
+from strlib.files import resolve
+from strlib.names import slug
 from strlib.reading import SUFFIXES, read_predictions
 
 # What a spreadsheet would run. Ids such as -7 or @ann are harmless, and stay as they are.

@@ -100,7 +100,7 @@ def main(argv: list[str] | None = None) -> int:
     # Output is UTF-8 with plain line ends, whatever the locale or the platform.
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")  # type: ignore[union-attr]
     try:
-        status = getattr(import_module("strlib.commands"), arguments.command)(arguments)
+        status = import_module(f"strlib.cli.{arguments.command}").main(arguments)
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:  # As in `| head`. Without this, Python would fail again as it exits.

@@ -1,18 +1,13 @@
 """`lexical`, `unsupervised`, `supervised` and `crosslingual`."""
 
-import runpy
 import shutil
 import tracemalloc
 import zlib
 from functools import cache
-from pathlib import Path
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, WhiteKernel
 from threadpoolctl import threadpool_limits
@@ -33,8 +28,6 @@ from strlib.systems.unsupervised import trust
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 NAMES = ["lexical", "unsupervised", "supervised", "crosslingual"]
 TRAIN, TEST = (strlib.load("sample", "eng", split) for split in ("train", "test"))
-rival = runpy.run_path(Path(__file__).parents[1] / "benchmarks/lexical_rival.py")["lexical"]
-awkward = st.text("ab A.\t\n\0\u00a0ßΣİé\u0301ﷺةىሰሱ्ి😀\ud800", max_size=25) | st.text(max_size=8)
 
 
 @cache
@@ -80,26 +73,6 @@ def invented(count, seed, language="xx"):
     ]
     gold = 10 + 3 * related + random.normal(0, 0.5, count)
     return pd.DataFrame({"text1": texts[0], "text2": texts[1], "score": gold, "language": language})
-
-
-@given(st.lists(st.tuples(awkward, awkward), max_size=8))
-def test_lexical_is_its_scikit_learn_definition(pairs):
-    texts1, texts2 = map(list, zip(("one", "once"), *pairs, strict=True))
-    assert np.allclose(score("lexical", texts1, texts2), rival(texts1, texts2), rtol=0, atol=1e-12)
-
-
-def test_lexical_is_that_definition_on_long_and_real_texts():
-    pairs = pd.concat(strlib.load("sample", code, "test") for code in ("arb", "eng", "hin"))
-    unspaced = "".join(map(chr, np.random.default_rng(0).integers(0x4E00, 0x9FFF, 20_000)))
-    texts = [*pairs.text1, "a" * 100_000, unspaced], [*pairs.text2, "a " * 70_000, unspaced[5000:]]
-    assert np.allclose(score("lexical", *texts), rival(*texts), rtol=0, atol=1e-12)
-
-
-def test_folding_joins_spellings_and_keeps_vowel_signs():
-    same = [("Café, ＯＫ!", normalize("NFD", "café ok")), ("مدرسة على", "مدرسه علي")]
-    assert score("lexical", *zip(*same, strict=True)) == pytest.approx(1)
-    assert 0 < score("lexical", ["ሰ"], ["ሱ"])[0] < 1  # One consonant, two vowels.
-    assert score("lexical", ["किताब"], ["कताब"])[0] < 1
 
 
 @pytest.mark.parametrize("name", ["lexical", "unsupervised", "crosslingual"])

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,9 +25,14 @@ def cache_folder(name: str) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` on success, so no reader sees half a file."""
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:
+        raise PermissionError(f"{path} is read-only")
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
+        if path.is_file():  # Before any content, so that a private file is never open to others.
+            scratch.touch()
+            shutil.copymode(path, scratch)
         yield scratch
         scratch.replace(path)
     finally:

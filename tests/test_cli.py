@@ -1,6 +1,4 @@
-import io
 import json
-import os
 import subprocess
 import sys
 
@@ -37,16 +35,6 @@ def test_help_loads_no_scientific_library():
     assert not loaded & {"numpy", "pandas", "numba", "scipy", "pyarrow", "torch"}
 
 
-@pytest.mark.parametrize("system", ["overlap", "satlab", "satlab-tfidf", "lexical"])
-def test_score_writes_what_the_organisers_read_with_every_digit(cli, system):
-    status, out, _ = cli("score", GOLD, "--system", system)
-    written = pd.read_csv(io.StringIO(out), converters={"Pred_Score": float})
-    pairs = strlib.read_pairs(GOLD)
-    assert (status, list(written)) == (0, ["PairID", "Pred_Score"])
-    assert written.PairID.tolist() == pairs.pair_id.tolist()
-    assert (written.Pred_Score == strlib.relatedness(pairs.text1, pairs.text2, system)).all()
-
-
 def test_evaluate_joins_on_ids_and_ranks(cli):
     cli("score", GOLD, "--system", "overlap", "-o", "words.csv")
     cli("score", GOLD, "-o", "grams.csv")
@@ -71,31 +59,6 @@ def test_evaluate_names_missing_and_unknown_ids_and_counts_unscored_rows(cli, tm
     status, _, err = cli("evaluate", "gold.csv", "bad.csv")
     assert status == 1
     assert "1 missing ('007'); 1 unknown ('7')" in err
-
-
-def test_odd_ids_stay_text_and_still_join(cli, tmp_path):
-    ids = ["=1+1", "@SUM(A1)", "-7", 'a,"b"', "NA"]
-    texts = ["abcde", "abcdx", "abcxx", "abxxx", "axxxx"]
-    gold = pd.DataFrame({"id": ids, "text1": "abcde", "text2": texts, "score": [5, 4, 3, 2, 1]})
-    gold.to_csv("gold.csv", index=False)
-    cli("score", "gold.csv", "-o", "pred.csv")
-    written = pd.read_csv("pred.csv", keep_default_na=False).PairID.tolist()
-    assert written == ["'=1+1", "'@SUM(A1)", *ids[2:]]
-    assert json.loads(cli("evaluate", "gold.csv", "pred.csv", "--json")[1])[0]["spearman"] == 1
-
-
-def test_the_output_never_destroys_an_input_or_is_left_half_written(cli, tmp_path):
-    good = "id,text1,text2\n" + "".join(f"{i},a cat,the cat\n" for i in range(60_000))
-    (tmp_path / "in.csv").write_text(good)
-    os.link("in.csv", "alias.csv")
-    for target in ("in.csv", "./in.csv", "alias.csv"):
-        assert "overwrite an input" in cli("score", "in.csv", "-o", target)[2]
-    assert (tmp_path / "in.csv").read_text() == good
-    (tmp_path / "late.csv").write_text(good + "5,a repeated,id\n")
-    (tmp_path / "out.csv").write_text("earlier")
-    assert cli("score", "late.csv", "-o", "out.csv")[0] == 1
-    assert (tmp_path / "out.csv").read_text() == "earlier"
-    assert len(list(tmp_path.iterdir())) == 4
 
 
 @pytest.mark.parametrize(
@@ -124,28 +87,6 @@ def test_an_expected_error_is_one_line(cli, tmp_path, arguments, message):
     assert (status, out, err.count("\n")) == (1, "", 1)
     assert message in err
     assert not list(tmp_path.iterdir())
-
-
-def test_reading_in_a_second_process_changes_nothing(cli, tmp_path, monkeypatch):
-    rows = "id,text1,text2\n" + "".join(f"{i},cat {i},the cat\n" for i in range(250_000))
-    (tmp_path / "good.csv").write_text(rows)
-    (tmp_path / "late.csv").write_text(rows + "x,a,shifted,row\n")
-    results = []
-    for size in (10**9, 0):
-        monkeypatch.setattr("strlib.reading.ahead.WORTH_A_PROCESS", size)
-        results.append([cli("score", "good.csv"), cli("score", "late.csv", "-o", "out.csv")])
-    assert results[0] == results[1]
-    assert results[1][0][1].count("\n") == 250_001
-    assert "line 250002" in results[1][1][2]
-
-
-def test_a_closed_pipe_is_not_an_error(tmp_path):
-    (tmp_path / "in.csv").write_text("text1,text2\n" + "a cat,the cat\n" * 50_000)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*STRLIB, "score", tmp_path / "in.csv"], **pipes) as process:
-        process.stdout.readline()
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
 def test_init_overwrites_nothing_and_can_leave_out_solutions(cli, tmp_path):

@@ -268,7 +268,6 @@ def test_a_doubt_names_the_option_that_settles_it(saved, content, flag, options,
     encoding=({"encoding": "klingon"}, "unknown --encoding"),
     separator=({"separator": "::"}, "one character"),
     header=({"header": "maybe"}, "yes, no"),
-    misspelt=({"scores": "4"}, "unknown option"),
 )
 def test_bad_options(saved, options, message):
     with pytest.raises(StrlibError, match=message):

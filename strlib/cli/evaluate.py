@@ -23,7 +23,7 @@ def main(arguments: Namespace) -> None:
             file=sys.stderr,
         )
     names = list(map(str, arguments.predictions))
-    predictions = {name: join_predictions(Path(name), pairs)[scored] for name in names}
+    predictions = {name: join_predictions(Path(name), pairs).scores[scored] for name in names}
     table = compare_all(
         predictions, pairs["score"][scored], None, arguments.resamples, arguments.seed
     )

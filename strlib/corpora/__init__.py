@@ -11,6 +11,7 @@ from strlib.errors import StrlibError, check_choice
 from strlib.files import DATA
 from strlib.names import slug
 from strlib.reading import SUFFIXES, read_pairs
+from strlib.reading.table import OPTIONS
 
 BUILT_IN = ("sample", "semrel")
 SPLITS = ("train", "dev", "test")
@@ -36,6 +37,8 @@ LANGUAGE_NAMES = {
 
 def load(corpus: str | Path, language: str, split: str = "test", **options: str) -> pd.DataFrame:
     """The pairs of one split. Spanish SemRel has no test labels, so those scores are NaN."""
+    for name in options:
+        check_choice("option", name, OPTIONS)
     return read_pairs(locate(corpus, language, split), **options)
 
 

@@ -113,7 +113,7 @@ class Experiment:
             if name not in self.submissions:
                 scores = systems.predict(self.fitted(name, split), pairs["text1"], pairs["text2"])
             elif split == "test":
-                scores = join_predictions(self.submissions[name], pairs)
+                scores = join_predictions(self.submissions[name], pairs).scores
             else:
                 raise NotApplicable(f"it predicts test, but {self.name} is evaluated on {split}")
             self._predicted[name, split] = scores

@@ -23,13 +23,47 @@ BATCHES_PER_FRAME = 25  # About 25,000 pairs of sentences.
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_pairs(path: str | Path, **options: str | int | None) -> pd.DataFrame:
+def read_pairs(
+    path: str | Path,
+    *,
+    text1: str | int | None = None,
+    text2: str | int | None = None,
+    text: str | int | None = None,
+    score: str | int | None = None,
+    id: str | int | None = None,
+    header: str | int | None = None,
+    separator: str | int | None = None,
+    quotes: str | int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | int | None = None,
+) -> pd.DataFrame:
     """Read pair_id, text1, text2 and score (NaN if unlabelled) from any supported file.
 
     Where the file leaves a doubt, `text1`, `text2`, `text`, `score` and `id` name a column by its
-    header or its number from 1. `strlib.read_options.OPTIONS` describes these and the rest.
+    header or its number from 1. `attrs["read"]` says what was taken.
     """
-    return pd.concat(stream_pairs(path, **options), ignore_index=True)
+    options = {"text1": text1, "text2": text2, "text": text, "score": score, "id": id}
+    options |= {"header": header, "separator": separator, "quotes": quotes}
+    options |= {"sheet": sheet, "encoding": encoding}
+    frame = pd.concat(stream_pairs(path, **options), ignore_index=True)
+    frame.attrs["read"] = f"{path}: {len(frame):,} rows"
+    return frame
+
+
+def read_gold(path: str | Path, **options: str | int | None) -> pd.DataFrame:
+    """Read gold scores as `read_pairs` does."""
+    return read_pairs(path, **options)
+
+
+def read_frame(frame: pd.DataFrame, **options: str | int | None) -> pd.DataFrame:
+    """A table in memory, in the shape that `read_pairs` gives."""
+    if absent := {"text1", "text2", "score"}.difference(frame.columns):
+        raise StrlibError(f"the table lacks the columns {', '.join(sorted(absent))}")
+    ids = frame["pair_id"] if "pair_id" in frame else range(1, len(frame) + 1)
+    kept = frame.filter(["text1", "text2", "score", "language", "split"]).reset_index(drop=True)
+    kept.insert(0, "pair_id", list(map(str, ids)))
+    kept.attrs = {"read": f"the table: {len(frame):,} rows"}
+    return kept
 
 
 def stream_pairs(path: str | Path, **options: str | int | None) -> Iterator[pd.DataFrame]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,14 @@ import pandas as pd
 from strlib.errors import StrlibError, first_few
 from strlib.files import resolve
 from strlib.names import slug
-from strlib.reading import SUFFIXES, read_predictions
+from strlib.reading.pairs import read_predictions
+from strlib.reading.source import SUFFIXES
 
 # What a spreadsheet would run. Ids such as -7 or @ann are harmless, and stay as they are.
 FORMULA = r"^(?:=|[-+@].*[(|!])"
+FILE_NAME = re.compile(
+    r"pred_(?P<language>.+?)(_(?P<track>[abc]))?(_(?P<split>train|dev|test))?", re.IGNORECASE
+)
 
 
 def as_text(cells: pd.Series) -> pd.Series:
@@ -34,9 +38,14 @@ def write_predictions(
         writer.writerows(zip(as_text(ids).tolist(), *values, strict=True))
 
 
-def join_predictions(path: Path, pairs: pd.DataFrame) -> np.ndarray:
+class Joined(NamedTuple):
+    scores: np.ndarray
+    account: str
+
+
+def join_predictions(path: str | Path, pairs: pd.DataFrame, **options: str | int | None) -> Joined:
     """A file's predictions in the order of `pairs`. Only an unscored pair may be absent."""
-    predicted = read_predictions(path)
+    predicted = read_predictions(path, **options)
     predicted.index = pd.Index(as_text(predicted.index.to_series()))
     ids = as_text(pairs["pair_id"])
     joined = predicted.reindex(ids).to_numpy()
@@ -48,29 +57,36 @@ def join_predictions(path: Path, pairs: pd.DataFrame) -> np.ndarray:
         f"{len(x):,} {kind} ({first_few(x, len(x))})" for kind, x in strays.items() if len(x)
     ]:
         raise StrlibError(f"{path}: its ids do not match the gold pairs: {'; '.join(found)}")
-    return joined
+    return Joined(joined, f"{path}: joined by id")
+
+
+def find_predictions(folder: str | Path) -> pd.DataFrame:
+    """A folder's prediction files: a row of track, language, split and path for each."""
+    rows = [
+        (
+            (named["track"] or "").upper(),
+            slug(named["language"]).lower(),
+            (named["split"] or "").lower(),
+            path,
+        )
+        for path in sorted(Path(folder).glob("*"))
+        if path.suffix.lower() in SUFFIXES and (named := FILE_NAME.fullmatch(path.stem))
+    ]
+    if not rows:
+        raise StrlibError(f"{folder} holds no pred_<language>.csv or pred_<language>_<a|b|c>.csv")
+    return pd.DataFrame(rows, columns=["track", "language", "split", "path"])
 
 
 def find_submissions(listed: str) -> pd.DataFrame:
-    """The files behind `NAME=FOLDER;NAME=FOLDER`: a row of name, track, language and path each."""
+    """The files behind `NAME=FOLDER;NAME=FOLDER`: `find_predictions`, with a name for each row."""
     rows = []
     for name, folder in parse_assignments(listed, "a submission is NAME=FOLDER").items():
-        files = sorted(
-            path for path in resolve(folder).glob("*") if path.suffix.lower() in SUFFIXES
-        )
-        named = [re.fullmatch(r"pred_(.+?)(?:_([abc]))?", path.stem, re.I) for path in files]
-        found = [
-            (m[1], (m[2] or "").upper(), path) for m, path in zip(named, files, strict=True) if m
-        ]
-        if not found:
-            raise StrlibError(
-                f"{folder} holds no pred_<language>.csv or pred_<language>_<a|b|c>.csv"
-            )
-        several_tracks = len({track for _, track, _ in found}) > 1
-        for language, track, path in found:
-            label = slug(f"{name}-{track}" if several_tracks else name)
-            rows.append((label, track, slug(language).lower(), path))
-    table = pd.DataFrame(rows, columns=["name", "track", "language", "path"])
+        found = find_predictions(resolve(folder))
+        several_tracks = found["track"].nunique() > 1
+        for track, *rest in found.itertuples(index=False):
+            rows.append((slug(f"{name}-{track}" if several_tracks else name), track, *rest))
+    table = pd.DataFrame(rows, columns=["name", "track", "language", "split", "path"])
+    table = table[table["split"].isin(["", "test"])]  # A submission predicts the test split.
     if len(twice := table[table.duplicated(["name", "language"], keep=False)]):
         raise StrlibError(f"{' and '.join(map(str, twice['path'][:2]))} predict the same language")
     return table

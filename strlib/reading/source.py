@@ -10,6 +10,7 @@ from strlib.errors import MAX_TEXT_LENGTH, StrlibError
 
 Row = tuple[int, list[str]]  # Where it starts in the file, and its cells.
 
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 MAX_LINE_LENGTH = 16 * MAX_TEXT_LENGTH  # Room for two texts in which JSON escapes every letter.
 TOO_LONG = f"a text is longer than the limit of {MAX_TEXT_LENGTH:,} characters"
 

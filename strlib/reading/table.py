@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import mode
 
 from strlib.errors import StrlibError, check_choice
-from strlib.read_options import OPTIONS
 from strlib.reading.cells import is_number
 from strlib.reading.delimited import hides_rows, open_delimited
 from strlib.reading.header import find_header
@@ -17,6 +16,8 @@ from strlib.reading.records import open_json, open_parquet
 from strlib.reading.source import Row, Source, filled, shown
 from strlib.reading.workbook import open_workbook
 
+ROLES = ("text1", "text2", "text", "score", "id")
+OPTIONS = (*ROLES, "header", "separator", "quotes", "sheet", "encoding")
 HEAD_ROWS = 1_000  # Rows that the layout is worked out from.
 HEAD_SIZE = 5_000_000  # Fewer rows will do once they hold this many characters.
 BATCH_SIZE = 200_000  # Characters in a batch: small enough to stay in the processor's cache.

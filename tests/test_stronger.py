@@ -21,9 +21,10 @@ from strlib.files import DATA
 from strlib.neural import Encoder, layers
 from strlib.neural.cache import Entry
 from strlib.stats import rho
-from strlib.systems import gaussian, supervised
-from strlib.systems.evidence import standardise
-from strlib.systems.unsupervised import trust
+from strlib.systems import supervised
+from strlib.systems.features import standardise
+from strlib.systems.supervised import gaussian
+from strlib.systems.unsupervised import encoder_share
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 NAMES = ["lexical", "unsupervised", "supervised", "crosslingual"]
@@ -120,9 +121,9 @@ def test_changing_the_test_labels_changes_no_prediction(toy_encoder, tmp_path):
 
 def test_an_encoder_that_disagrees_with_overlap_is_not_trusted():
     overlap, noise = np.random.default_rng(0).random((2, 500))
-    assert trust(overlap, overlap + noise / 10) > 0.8
-    assert trust(overlap, noise) < 0.01
-    assert trust(overlap, -overlap) == 0
+    assert encoder_share(overlap, overlap + noise / 10) > 0.8
+    assert encoder_share(overlap, noise) < 0.01
+    assert encoder_share(overlap, -overlap) == 0
 
 
 def test_crosslingual_learns_elsewhere_which_matches_matter(toy_encoder):

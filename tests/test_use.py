@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from strlib import StrlibError
-from strlib.neural import Encoder, head
+from strlib.neural import Encoder
+from strlib.systems.ysp import head
 
 tf = pytest.importorskip("tensorflow")
 TEXTS = ["a heron stands", "ዛሬ ዝናብ ይዘንባል", "a heron stands", ""]

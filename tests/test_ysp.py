@@ -8,12 +8,12 @@ from strlib import StrlibError
 from strlib.analyses import ysp
 from strlib.errors import NotApplicable
 from strlib.evaluation.experiment import Experiment
-from strlib.neural import Encoder, head
+from strlib.neural import Encoder
 from strlib.neural.cache import Entry
-from strlib.neural.preprocessing import preprocess
 from strlib.stats import rho
 from strlib.systems.siamese import Siamese
-from strlib.systems.ysp import YSP, split
+from strlib.systems.ysp import YSP, head, split
+from strlib.systems.ysp.preprocessing import preprocess
 
 WORDS = ["".join(chr(97 + int(digit)) for digit in str(number)) for number in range(800)]
 VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 16)).astype(np.float32)
@@ -105,7 +105,7 @@ class TestBothSystems:
 
 @pytest.mark.neural
 def test_the_tower_starts_as_the_cosine_and_learns_what_ysp_cannot(pairs):
-    from strlib.neural.tower import epochs
+    from strlib.systems.siamese.tower import epochs
 
     train, test = pairs[:1000], pairs[1000:]
     vectors = Encoder().encode_pairs(test["text1"], test["text2"])

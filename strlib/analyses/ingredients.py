@@ -12,11 +12,11 @@ from strlib.evaluation.experiment import FEWEST_SCORED, Experiment
 from strlib.ngrams import similarity
 from strlib.stats import contrasts, rho, spearman
 from strlib.systems import supervised
-from strlib.systems.evidence import LAST, Evidence, standardise
-from strlib.systems.gaussian import leave_one_out
+from strlib.systems.features import LAST, Features, standardise
 from strlib.systems.lexical import Lexical
-from strlib.systems.pair_kernels import INGREDIENTS, PairKernels
-from strlib.systems.unsupervised import blend, combine, meaning
+from strlib.systems.supervised.gaussian import leave_one_out
+from strlib.systems.supervised.kernels import INGREDIENTS, PairKernels
+from strlib.systems.unsupervised import blend, combine, encoder_scores
 
 Steps = dict[str, np.ndarray]  # Scores after each ingredient is added to those before it.
 FEWEST_TO_JUDGE = 20  # Scored pairs.
@@ -50,25 +50,25 @@ def lexical_steps(pairs: pd.DataFrame) -> Steps:
     }
 
 
-def unsupervised_steps(evidence: Evidence) -> Steps:
-    lexical = evidence.lexical
+def unsupervised_steps(features: Features) -> Steps:
+    lexical = features.lexical
     return {
         "lexical": lexical,
-        "encoder": blend(lexical, evidence.cosine(LAST), 0.5),
-        "whitening": blend(lexical, evidence.whitened_cosine(LAST), 0.5),
-        "alignment": blend(lexical, meaning(evidence), 0.5),
-        "trust": combine(evidence),
+        "encoder": blend(lexical, features.cosine(LAST), 0.5),
+        "whitening": blend(lexical, features.whitened_cosine(LAST), 0.5),
+        "alignment": blend(lexical, encoder_scores(features), 0.5),
+        "trust": combine(features),
     }
 
 
-def supervised_steps(evidence: list[Evidence], gold: np.ndarray) -> Steps:
+def supervised_steps(features: list[Features], gold: np.ndarray) -> Steps:
     """Each pair is predicted from all the others."""
-    recipes = {"measures": PairKernels(evidence[:1], ())}
+    recipes = {"measures": PairKernels(features[:1], ())}
     for count, name in enumerate(INGREDIENTS, 1):
-        recipes[name] = PairKernels(evidence[:1], INGREDIENTS[:count])
-    if evidence[1:]:
-        recipes["second encoder"] = PairKernels(evidence)
-    return {"unsupervised": combine(evidence[0])} | {
+        recipes[name] = PairKernels(features[:1], INGREDIENTS[:count])
+    if features[1:]:
+        recipes["second encoder"] = PairKernels(features)
+    return {"unsupervised": combine(features[0])} | {
         name: leave_one_out(kernels.among(np.arange(len(gold))), standardise(gold))
         for name, kernels in recipes.items()
     }
@@ -81,15 +81,15 @@ def neural_steps(experiment: Experiment, pairs: pd.DataFrame, names: list[str]) 
     texts = texts_of(pairs)
     learns = "supervised" in names and supervised.can_teach(pairs)
     encoders = supervised.Supervised(experiment.encoder).encoders[: None if learns else 1]
-    evidence = [Evidence(encoder, *texts) for encoder in encoders]
-    steps = {"unsupervised": unsupervised_steps(evidence[0])}
+    features = [Features(encoder, *texts) for encoder in encoders]
+    steps = {"unsupervised": unsupervised_steps(features[0])}
     if "crosslingual" in names:
         steps["crosslingual"] = {
             "unsupervised": steps["unsupervised"]["trust"],
             "other languages": experiment.fitted("crosslingual").predict(*texts),
         }
     if learns:
-        steps["supervised"] = supervised_steps(evidence, pairs["score"].to_numpy(float))
+        steps["supervised"] = supervised_steps(features, pairs["score"].to_numpy(float))
     return steps
 
 

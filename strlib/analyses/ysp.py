@@ -10,11 +10,11 @@ from strlib.analyses import published
 from strlib.analyses.material import percentiles, sentences
 from strlib.errors import NotApplicable
 from strlib.evaluation.experiment import Experiment
-from strlib.neural import Encoder, head
+from strlib.neural import Encoder
 from strlib.neural.encoder import unknown_share
 from strlib.stats import rho, spearman
 from strlib.systems import predict
-from strlib.systems.ysp import YSP
+from strlib.systems.ysp import YSP, head
 
 # Short names for Table 2. distiluse was distilled from multilingual USE; it is not the paper's USE.
 ENCODERS = {

@@ -14,7 +14,7 @@ from scipy.linalg import solve
 
 from strlib.errors import NotApplicable, StrlibError
 from strlib.neural import DEFAULT_ENCODER
-from strlib.systems.evidence import LAST, MIDDLE, Evidence, standardise
+from strlib.systems.features import LAST, MIDDLE, Features, standardise
 from strlib.systems.supervised import FEWEST_PAIRS, can_teach, shuffled
 from strlib.systems.unsupervised import Unsupervised, combine, spread
 
@@ -41,8 +41,8 @@ class Crosslingual(Unsupervised):
                 f"crosslingual needs a language with at least {FEWEST_PAIRS} training pairs, "
                 "with varied scores"
             )
-        lessons = zip(*map(self._lesson, usable.values()), strict=True)
-        matched, residuals = map(np.concatenate, lessons)
+        examples = zip(*map(self._examples, usable.values()), strict=True)
+        matched, residuals = map(np.concatenate, examples)
         scatter = (matched.T @ matched).astype(float)
         ridge = RIDGE * scatter.trace() / len(matched) + 1e-9
         scatter[np.diag_indices(len(scatter))] += ridge
@@ -50,21 +50,21 @@ class Crosslingual(Unsupervised):
         self.languages = list(usable)
         return self
 
-    def _lesson(self, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    def _examples(self, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """One language's matched tokens, and the part of its labels that simple measures miss."""
         pairs = shuffled(pairs, self.seed).head(PAIRS_PER_LANGUAGE)
-        evidence = Evidence(self.encoder, pairs["text1"].tolist(), pairs["text2"].tolist())
-        columns = [evidence.surface, evidence.whitened_cosine(LAST), evidence.alignment(LAST)]
+        features = Features(self.encoder, pairs["text1"].tolist(), pairs["text2"].tolist())
+        columns = [features.surface, features.whitened_cosine(LAST), features.alignment(LAST)]
         simple = standardise(np.column_stack(columns))
         ranks = standardise(pairs["score"].rank().to_numpy())
-        return evidence.matched(MIDDLE), ranks - simple @ np.linalg.lstsq(simple, ranks)[0]
+        return features.matched(MIDDLE), ranks - simple @ np.linalg.lstsq(simple, ranks)[0]
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
         if not self.languages:
             raise StrlibError("crosslingual learns from scored pairs: call fit first")
-        evidence = Evidence(self.encoder, texts1, texts2)
-        base = combine(evidence)
-        correction = np.einsum("ij,j->i", evidence.matched(MIDDLE), self.coefficients)
+        features = Features(self.encoder, texts1, texts2)
+        base = combine(features)
+        correction = np.einsum("ij,j->i", features.matched(MIDDLE), self.coefficients)
         return base + spread(base) / BASE_WEIGHT * correction
 
     def settings(self) -> dict[str, object]:

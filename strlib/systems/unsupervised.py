@@ -4,7 +4,7 @@ import numpy as np
 
 from strlib.neural import DEFAULT_ENCODER, Encoder
 from strlib.systems.base import System
-from strlib.systems.evidence import LAST, Evidence
+from strlib.systems.features import LAST, Features
 
 # A file of few pairs says little about spread or agreement, so imaginary typical pairs are added.
 IMAGINED_PAIRS, TYPICAL_SPREAD, TYPICAL_AGREEMENT = 3, 0.15, 0.8
@@ -17,23 +17,23 @@ class Unsupervised(System):
         self.encoder, self.seed = Encoder(encoder), seed
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        return combine(Evidence(self.encoder, texts1, texts2))
+        return combine(Features(self.encoder, texts1, texts2))
 
     def settings(self) -> dict[str, object]:
         return self.encoder.settings()
 
 
-def combine(evidence: Evidence) -> np.ndarray:
-    neural = meaning(evidence)
-    return blend(evidence.lexical, neural, trust(evidence.lexical, neural))
+def combine(features: Features) -> np.ndarray:
+    neural = encoder_scores(features)
+    return blend(features.lexical, neural, encoder_share(features.lexical, neural))
 
 
-def meaning(evidence: Evidence) -> np.ndarray:
+def encoder_scores(features: Features) -> np.ndarray:
     """The encoder's opinion: of the texts as wholes, and token by token."""
-    return blend(evidence.whitened_cosine(LAST), evidence.alignment(LAST), 0.5)
+    return blend(features.whitened_cosine(LAST), features.alignment(LAST), 0.5)
 
 
-def trust(lexical: np.ndarray, neural: np.ndarray) -> float:
+def encoder_share(lexical: np.ndarray, neural: np.ndarray) -> float:
     """The encoder's share. One that cannot read a language disagrees with plain overlap."""
     products = (lexical - lexical.mean()) @ (neural - neural.mean())
     imagined = IMAGINED_PAIRS * TYPICAL_AGREEMENT * TYPICAL_SPREAD**2

@@ -10,14 +10,14 @@ from sklearn.preprocessing import normalize
 from strlib.ngrams.folding import fold
 from strlib.ngrams.symbols import interleave
 from strlib.ngrams.words import count_overlap
-from strlib.systems.evidence import EARLY, LAST, MIDDLE, Evidence, standardise, unit
+from strlib.systems.features import EARLY, LAST, MIDDLE, Features, standardise, unit
 from strlib.systems.lexical import LONGEST, rarity
 
 INGREDIENTS = ("n-grams", "text vectors", "matched tokens", "interaction")
 COMMONPLACE = 0.25  # N-grams in a larger share of the texts cost most of the time and say little.
 
 
-class Features(NamedTuple):
+class Inputs(NamedTuple):
     """Some pairs. In `ngrams` and `texts`, rows 2i and 2i + 1 are pair i."""
 
     measures: np.ndarray
@@ -26,8 +26,8 @@ class Features(NamedTuple):
     topics: list[np.ndarray]  # For each encoder and earlier layer, the two texts together.
     matched: list[np.ndarray]  # Likewise.
 
-    def first(self, pairs: int) -> "Features":
-        return Features(
+    def first(self, pairs: int) -> "Inputs":
+        return Inputs(
             self.measures[:pairs],
             self.ngrams[: 2 * pairs],
             [vectors[: 2 * pairs] for vectors in self.texts],
@@ -37,38 +37,38 @@ class Features(NamedTuple):
 
 
 class PairKernels:
-    """Over the pairs of `evidence`, which has one item for each encoder."""
+    """Over the pairs of `features`, which has one item for each encoder."""
 
     def __init__(
-        self, evidence: list[Evidence], ingredients: Collection[str] = INGREDIENTS
+        self, features: list[Features], ingredients: Collection[str] = INGREDIENTS
     ) -> None:
-        self.evidence, self.ingredients = evidence, ingredients
-        columns = [evidence[0].surface, *(each.similarities for each in evidence)]
+        self.features, self.ingredients = features, ingredients
+        columns = [features[0].surface, *(each.similarities for each in features)]
         measures = standardise(np.hstack(columns))
         self.measures = (measures / np.sqrt(measures.shape[1])).astype(np.float32)
-        self.ngrams = _ngram_vectors(interleave(evidence[0].texts1, evidence[0].texts2))
-        self._earlier = [(each, layer) for each in evidence for layer in (EARLY, MIDDLE)]
+        self.ngrams = _ngram_vectors(interleave(features[0].texts1, features[0].texts2))
+        self._earlier = [(each, layer) for each in features for layer in (EARLY, MIDDLE)]
         self._match_sizes = [
             float(2 * _half(each.matched(layer)).mean(dtype=float)) ** 0.5 + 1e-4
             for each, layer in self._earlier
         ]
 
-    def features(self, rows: np.ndarray) -> Features:
+    def inputs(self, rows: np.ndarray) -> Inputs:
         matched = [each.matched(layer, rows) for each, layer in self._earlier]
-        return Features(
+        return Inputs(
             self.measures[rows],
             self.ngrams[np.column_stack([2 * rows, 2 * rows + 1]).ravel()],
-            [unit(each.centred(LAST, rows)).reshape(2 * len(rows), -1) for each in self.evidence],
+            [unit(each.centred(LAST, rows)).reshape(2 * len(rows), -1) for each in self.features],
             [unit(each.centred(layer, rows)).sum(axis=1) / 3**0.5 for each, layer in self._earlier],
             [vectors / size for vectors, size in zip(matched, self._match_sizes, strict=True)],
         )
 
     def among(self, rows: np.ndarray) -> np.ndarray:
         """(kernel, pair, pair), for few enough pairs to hold every kernel at once."""
-        features = self.features(rows)
-        return np.stack([*self.between(features, features)])
+        inputs = self.inputs(rows)
+        return np.stack([*self.between(inputs, inputs)])
 
-    def between(self, a: Features, b: Features) -> Iterator[np.ndarray]:
+    def between(self, a: Inputs, b: Inputs) -> Iterator[np.ndarray]:
         """One matrix for each kernel, with values near 1 for a pair against itself."""
         yield a.measures @ b.measures.T
         yield (close := _gaussian(a.measures, b.measures))
@@ -79,7 +79,7 @@ class PairKernels:
         if "interaction" in self.ingredients:  # What a topic is worth may depend on the overlap.
             yield close * total / count
 
-    def _content(self, a: Features, b: Features) -> Iterator[np.ndarray]:
+    def _content(self, a: Inputs, b: Inputs) -> Iterator[np.ndarray]:
         if "n-grams" in self.ingredients:
             cosines = (a.ngrams @ b.ngrams.T).toarray()
             yield _both_alike(cosines)

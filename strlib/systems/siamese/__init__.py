@@ -10,12 +10,12 @@ import pandas as pd
 
 from strlib.errors import StrlibError, require
 from strlib.neural import DEFAULT_ENCODER, Encoder
-from strlib.neural.training import Scale, hold_out
 from strlib.stats import rho
 from strlib.systems.base import System
+from strlib.systems.training import Scale, hold_out
 
 if TYPE_CHECKING:
-    from strlib.neural.tower import Tower
+    from strlib.systems.siamese.tower import Tower
 
 NETWORKS = 3
 MOST_EPOCHS = 40
@@ -38,7 +38,7 @@ class Siamese(System):
         self.curves: tuple[list[float], ...] = ()
 
     def fit(self, train: pd.DataFrame) -> Self:
-        from strlib.neural.tower import one_thread
+        from strlib.systems.siamese.tower import one_thread
 
         seeds = range(NETWORKS * self.seed, NETWORKS * (self.seed + 1))
         splits = {seed: hold_out(len(train), seed) for seed in seeds}
@@ -57,7 +57,7 @@ class Siamese(System):
         return self.scale.from_unit(np.mean([tower.score(pairs) for tower in self.towers], axis=0))
 
     def settings(self) -> dict[str, object]:
-        from strlib.neural.tower import SETTINGS
+        from strlib.systems.siamese.tower import SETTINGS
 
         epochs = "+".join(str(np.argmax(curve)) for curve in self.curves)
         return self.encoder.settings() | SETTINGS | {"epochs": epochs, "seed": self.seed}
@@ -67,7 +67,7 @@ def _train(
     pairs: np.ndarray, gold: np.ndarray, kept: np.ndarray, held_out: np.ndarray, seed: int
 ) -> tuple[Tower, list[float]]:
     """The held-out pairs decide how long to train; the tower is then trained afresh on all."""
-    from strlib.neural.tower import epochs
+    from strlib.systems.siamese.tower import epochs
 
     curve = []
     for epoch, tower in enumerate(epochs(pairs[:, kept], gold[kept], seed)):

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from strlib.errors import StrlibError
-from strlib.neural import DEFAULT_ENCODER, Encoder, head
-from strlib.neural.preprocessing import preprocess
-from strlib.neural.training import Scale, hold_out
+from strlib.neural import DEFAULT_ENCODER, Encoder
 from strlib.systems.base import System
+from strlib.systems.training import Scale, hold_out
+from strlib.systems.ysp import head
+from strlib.systems.ysp.preprocessing import preprocess
 
 SPLIT_SEED = 42  # The authors' own, so that the same pairs are held out.
 

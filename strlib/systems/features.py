@@ -15,7 +15,7 @@ WHITENING_RIDGE = 5  # Directions with less than this many times the mean varian
 ROWS = 2048  # Pairs to hold in float32 at a time.
 
 
-class Evidence:
+class Features:
     """Each method gives a number, or a vector, for each pair. Statistics come from these pairs."""
 
     def __init__(self, encoder: Encoder, texts1: list[str], texts2: list[str]) -> None:
@@ -55,7 +55,7 @@ class Evidence:
 
     def alignment(self, layer: int) -> np.ndarray:
         """How well each token matches its best partner in the other text; rare ones count most."""
-        pairs, weights = self.layers.token_texts // 2, self._token_rarities
+        pairs, weights = self.layers.token_texts // 2, self._token_idf
         matched = np.bincount(pairs, weights * self.layers.token_matches[layer], self.size)
         return matched / np.bincount(pairs, weights, self.size).clip(min=1e-9)
 
@@ -90,7 +90,7 @@ class Evidence:
         return (total / (self.size + UNSEEN_TEXTS / 2)).astype(np.float32)
 
     @cached_property
-    def _token_rarities(self) -> np.ndarray:
+    def _token_idf(self) -> np.ndarray:
         texts, ids = 2 * self.size, self.layers.token_ids
         holders = np.bincount(np.unique(ids * texts + self.layers.token_texts) // texts)
         return rarity(holders[ids], texts)

@@ -10,9 +10,9 @@ import numpy as np
 from strlib.errors import NotApplicable, StrlibError
 from strlib.neural import DEFAULT_ENCODER, Encoder
 from strlib.systems.base import System
-from strlib.systems.evidence import Evidence, standardise
-from strlib.systems.gaussian import Posterior, fit_weights, weighted_sum
-from strlib.systems.pair_kernels import PairKernels
+from strlib.systems.features import Features, standardise
+from strlib.systems.supervised.gaussian import Posterior, fit_weights, weighted_sum
+from strlib.systems.supervised.kernels import PairKernels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ class Supervised(System):
         pairs, labels = (list(texts1), list(texts2)), self.train["score"].to_numpy(float)
         if self._latest is None or self._latest[0] != pairs:
             every = [*self.train["text1"], *pairs[0]], [*self.train["text2"], *pairs[1]]
-            kernels = PairKernels([Evidence(encoder, *every) for encoder in self.encoders])
+            kernels = PairKernels([Features(encoder, *every) for encoder in self.encoders])
             self._latest = pairs, regress(kernels, standardise(labels), len(pairs[0]))
         mean, variance = self._latest[1]
         scores = labels.mean() + labels.std() * mean
@@ -82,16 +82,16 @@ def regress(kernels: PairKernels, targets: np.ndarray, new: int) -> np.ndarray:
 def _one_process(
     kernels: PairKernels, weights: np.ndarray, known: np.ndarray, targets: np.ndarray, new: int
 ) -> np.ndarray:
-    train = kernels.features(known)
+    train = kernels.inputs(known)
     covariance = np.zeros((len(known), len(known)))
     for start in range(0, len(known), ROWS):
         end = start + ROWS
-        block = kernels.between(kernels.features(known[start:end]), train.first(end))
+        block = kernels.between(kernels.inputs(known[start:end]), train.first(end))
         covariance[start:end, :end] = weighted_sum(block, weights)
     posterior = Posterior(covariance, weights[-1], targets[known])
     predicted = np.empty((2, new))
     for start in range(0, new, ROWS):
-        test = kernels.features(len(targets) + np.arange(start, min(start + ROWS, new)))
+        test = kernels.inputs(len(targets) + np.arange(start, min(start + ROWS, new)))
         cross = weighted_sum(kernels.between(test, train), weights)
         prior = weighted_sum(map(np.diagonal, kernels.between(test, test)), weights)
         predicted[:, start : start + ROWS] = posterior.predict(cross, prior)

@@ -9,13 +9,14 @@ if TYPE_CHECKING:
     from strlib.corpora import load
     from strlib.reading import read_pairs
     from strlib.stats import compare, spearman
-    from strlib.systems import relatedness
+    from strlib.systems import fit, relatedness
 
 __version__ = "0.1.0"
-__all__ = ["StrlibError", "compare", "load", "read_pairs", "relatedness", "spearman"]
+__all__ = ["StrlibError", "compare", "fit", "load", "read_pairs", "relatedness", "spearman"]
 
 _HOMES = {
     "compare": "stats",
+    "fit": "systems",
     "load": "corpora",
     "read_pairs": "reading",
     "relatedness": "systems",

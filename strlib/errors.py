@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable
 from importlib.util import find_spec
-from itertools import islice
+from itertools import combinations, islice
+from typing import Any
 
 MAX_TEXT_LENGTH = 1_000_000  # Characters in one text: about two novels.
 
@@ -29,3 +30,19 @@ def first_few(items: Iterable[object], total: int, shown: int = 5) -> str:
     """Name some items in a message without flooding it."""
     named = ", ".join(map(repr, islice(items, shown)))
     return named if total <= shown else f"{named} and {total - shown:,} more"
+
+
+def check_aligned(**columns: object) -> None:
+    """Values are matched by position, so two Series with one index must be in one order."""
+    indexes: dict[str, Any] = {
+        name: index
+        for name, column in columns.items()
+        if hasattr(index := getattr(column, "index", None), "equals")
+    }
+    for (one, first), (two, second) in combinations(indexes.items(), 2):
+        same_rows = len(first) == len(second) and first.isin(second).all()
+        if same_rows and not first.equals(second):
+            raise StrlibError(
+                f"{one} and {two} hold the same index in different orders; put them in one order "
+                f"with {one}.reindex({two}.index), or match by position with .to_numpy()"
+            )

@@ -114,7 +114,7 @@ def familiarity(experiment: Experiment) -> pd.DataFrame:
     known, pairs = experiment.training(), experiment.pairs
     learned = {" and ".join(known["split"].unique()): experiment.predict("supervised")}
     if supervised.can_teach(train := known[known["split"] == "train"]) and len(train) < len(known):
-        system = systems.fit(
+        system = systems.learn(
             systems.create("supervised", experiment.encoder, experiment.seed), train
         )
         every = experiment.load()

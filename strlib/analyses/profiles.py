@@ -103,8 +103,9 @@ def with_ours(teams: pd.DataFrame, ours: pd.DataFrame, submitted: pd.DataFrame) 
 def _track(name: str) -> str:
     if ":" not in name and name not in systems.SYSTEMS:
         return ""  # A variant that a notebook scored, not a system.
-    kind = systems.find(name)
-    return "C" if kind.other_languages else "A" if kind.needs_labels else "B"
+    if systems.declares(name, "other_languages"):
+        return "C"
+    return "A" if systems.declares(name, "needs_labels") else "B"
 
 
 def wide(scores: pd.DataFrame) -> pd.DataFrame:

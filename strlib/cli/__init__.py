@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -89,7 +90,7 @@ def build_parser() -> Parser:
     for command in (run, score):
         command.add_argument("--encoder", metavar="NAME", help="a model's name or folder")
     for command in (score, evaluate):
-        command.add_argument("--seed", type=int, default=0)
+        command.add_argument("--seed", type=int, default=0 if command is evaluate else None)
     for command in (run, score, evaluate):
         reading = command.add_argument_group("for a file of pairs that is ambiguous")
         for name, description in OPTIONS.items():
@@ -106,6 +107,8 @@ def main(argv: list[str] | None = None) -> int:
     if argv is None:  # Imports make many objects and no garbage: collecting less starts sooner.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # As an exception, it lets scratch files be removed on the way out.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = build_parser().parse_args(argv)
     arguments.read_options = {n: v for n in OPTIONS if (v := getattr(arguments, n, None))}
     # Output is UTF-8 with plain line ends, whatever the locale or the platform.
@@ -119,6 +122,12 @@ def main(argv: list[str] | None = None) -> int:
         return 0
     except (StrlibError, OSError) as error:
         print("strlib:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except (MemoryError, RecursionError) as error:
+        lacking = (
+            "memory" if isinstance(error, MemoryError) else "room for what is nested so deeply"
+        )
+        print(f"strlib: ran out of {lacking}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("strlib: interrupted", file=sys.stderr)

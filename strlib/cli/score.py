@@ -22,7 +22,8 @@ def main(arguments: Namespace) -> None:
     from tqdm import tqdm
 
     name = arguments.system or ("cosine" if arguments.encoder else "satlab")
-    system = systems.create(name, arguments.encoder, arguments.seed)
+    train = [read_pairs(path, **arguments.read_options) for path in arguments.train]
+    system = systems.for_scoring(name, train, arguments.encoder, arguments.seed)
     if arguments.intervals and not hasattr(system, "predict_interval"):
         raise StrlibError(f"{name} has no predictive intervals; the system supervised has")
     options = arguments.read_options
@@ -40,7 +41,6 @@ def main(arguments: Namespace) -> None:
         tqdm(unit=" pairs", unit_scale=True, delay=2, disable=None) as progress,
     ):
         whole = [] if system.pairwise else [read_pairs(arguments.file, **options)]
-        systems.fit(system, [read_pairs(path, **options) for path in arguments.train])
         write_predictions(file, map(scored, whole or stream_ahead(arguments.file, **options)))
 
 

@@ -101,7 +101,7 @@ class Experiment:
         if key not in self._fitted:
             system = systems.create(name, self.encoder, self.seed)
             if system.needs_labels:
-                systems.fit(system, self.training(split, system.other_languages))
+                systems.learn(system, self.training(split, system.other_languages))
             self._fitted[key] = system
         return self._fitted[key]
 

@@ -12,6 +12,7 @@ from strlib import corpora, systems
 from strlib.files import DATA, PACKAGE
 from strlib.reading.predictions import find_submissions
 from strlib.runner.plan import Job, Plan, system_names
+from strlib.systems.naming import find
 
 LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy", "seaborn")
 NOT_PATHS = {"corpus", "language", "languages", "split", "system", "systems", "submissions"}
@@ -54,11 +55,13 @@ def fingerprints(plan: Plan, jobs: list[Job]) -> list[str]:
 
 def _named_systems(job: Job) -> list[type[systems.System]]:
     named = system_names(job.notebook.defaults | job.parameters)
-    return [systems.find(name) for name in named if ":" in name or name in systems.SYSTEMS]
+    return [find(name)[0] for name in named if ":" in name or name in systems.SYSTEMS]
 
 
 def _languages_read(plan: Plan, job: Job) -> list[str]:
-    if job.parameters.get("neural") or any(kind.other_languages for kind in _named_systems(job)):
+    if job.parameters.get("neural") or any(
+        systems.declares(kind, "other_languages") for kind in _named_systems(job)
+    ):
         return corpora.languages(plan.corpus)
     if job.notebook.per_language:
         return [str(job.parameters["language"])]

@@ -107,7 +107,9 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Scalar]:
     if request.encoder:
         values["encoder"] = request.encoder
     values |= typed
-    with_encoder = [name for name in system_names(values) if systems.find(name).needs_encoder]
+    with_encoder = [
+        name for name in system_names(values) if systems.declares(name, "needs_encoder")
+    ]
     if with_encoder or values["neural"]:
         require("sentence_transformers", "neural")
     return values

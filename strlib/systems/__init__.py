@@ -1,104 +1,131 @@
-"""Find a system by name, fit it, and score pairs with it."""
+"""Fit a system, and score pairs with it."""
 
 from __future__ import annotations
 
-import inspect
-import sys
+import copy
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from strlib import __version__
-from strlib.errors import StrlibError, check_choice
+from strlib.errors import StrlibError
 from strlib.registry import SYSTEMS
 from strlib.systems.base import System
+from strlib.systems.naming import create, declares, is_built_in, name_of, takes
 from strlib.systems.scoring import predict
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    Training: TypeAlias = pd.DataFrame | str | Path
+    Training: TypeAlias = pd.DataFrame | str | Path | list[pd.DataFrame | str | Path]
 
-__all__ = ["SYSTEMS", "System", "create", "find", "fit", "predict", "relatedness", "signature"]
+__all__ = ["SYSTEMS", "System", "create", "declares", "is_built_in", "name_of", "predict", "takes"]
 
 
 def relatedness(
     texts1: Iterable[str],
     texts2: Iterable[str],
-    system: str | System = "satlab",
-    train: Training | list[Training] | None = None,
+    system: Any = None,
+    train: Training | None = None,
     encoder: str | None = None,
-    seed: int = 0,
+    seed: int | None = None,
 ) -> np.ndarray:
     """A float64 score for each pair of texts; higher means more related.
 
-    `train` is a table as `read_pairs` returns, a file, or a list of them.
+    `system` is `satlab` unless one is named, or `cosine` if an `encoder` is. `train` is a table as
+    `read_pairs` returns, a file, or a list of them.
     """
-    if isinstance(system, str):
-        system = fit(create(system, encoder, seed), train)
-    elif train is not None:  # An object may have been fitted already.
-        fit(system, train)
-    return predict(system, texts1, texts2)
+    return predict(for_scoring(system, train, encoder, seed), texts1, texts2)
 
 
-def find(name: str) -> type[System]:
-    """The class behind a registered name, or behind a user's `module:Class`."""
-    if ":" not in name:
-        check_choice("system", name, [*SYSTEMS, "module:Class"])
-    module, _, attribute = SYSTEMS.get(name, name).partition(":")
-    if name not in SYSTEMS and (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # Unlike `python`, an installed command does not look here.
-    try:
-        found = getattr(import_module(module.removesuffix(".py")), attribute)
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
-        raise StrlibError(f"cannot load the system {name}: {error}") from error
-    if not (inspect.isclass(found) and hasattr(found, "predict")):
-        raise StrlibError(f"{name} is not a class with a predict(texts1, texts2) method")
-    if issubclass(found, System):
-        return found
-    # A plain class gains the defaults; having its own `fit` shows that it learns.
-    namespace = {"__module__": found.__module__, "needs_labels": hasattr(found, "fit")}
-    return type(attribute, (found, System), namespace | {"__init__": found.__init__})
+def fit(
+    system: Any, train: Training, encoder: str | None = None, seed: int | None = None
+) -> System:
+    """A model that has learned from `train`, and scores a pair the same alone as in any file."""
+    table = training_table(train)
+    model = for_scoring(system, table, encoder, seed)
+    if hasattr(model, "freeze"):
+        model.freeze(table)
+    return model
 
 
-def create(name: str, encoder: str | None = None, seed: int = 0) -> System:
-    """A new system, given `encoder` and `seed` if its constructor takes them."""
-    kind = find(name)
-    accepted = inspect.signature(kind).parameters
-    offered: dict[str, Any] = {"seed": seed} | ({"encoder": encoder} if encoder else {})
-    return kind(**{key: value for key, value in offered.items() if key in accepted})
-
-
-def fit(system: System, train: Training | list[Training] | None) -> System:
-    """Fit on the scored pairs of `train`. Tables without a `language` count as one each."""
-    parts = [] if train is None else train if isinstance(train, list | tuple) else [train]
-    if not parts:
-        if system.needs_labels:
-            name = type(system).__name__
+def for_scoring(
+    system: Any, train: Training | None = None, encoder: str | None = None, seed: int | None = None
+) -> System:
+    """A system that is ready to predict. An argument that would have no effect is refused."""
+    if system is None:
+        system = "cosine" if encoder else "satlab"
+    name = name_of(system)
+    for parameter, value in {"encoder": encoder or None, "seed": seed}.items():
+        if value is not None and not takes(system, parameter):
+            raise StrlibError(f"the {parameter} would have no effect on {name}: leave it out")
+    made = create(system, encoder, seed or 0)
+    is_named = isinstance(system, str | Path | type)  # An object may have been fitted by its owner.
+    if train is None or (isinstance(train, list | tuple) and not train):
+        if made.needs_labels and is_named and not made.learned:
             raise StrlibError(f"{name} learns from scored pairs: pass --train FILE (or train=)")
-        return system
+        return made
+    if is_named and made.learned:
+        raise StrlibError(f"{name} is fitted already: leave out --train (or train=)")
+    if not (made.needs_labels or made.learns_from_texts or _has_own_fit(made)):
+        raise StrlibError(f"{name} learns nothing, so training pairs would have no effect")
+    return learn(made, training_table(train))
+
+
+def learn(system: System, train: pd.DataFrame) -> System:
+    """Call a system's `fit`. One that learns from labels gets the scored pairs only."""
+    if system.needs_labels or not system.learns_from_texts:
+        train = train.dropna(subset="score")
+    if train.empty:
+        raise StrlibError("the training pairs have no scores; if they should, pass --score")
+    system.fit(train.reset_index(drop=True))
+    system.learned = system.learned or {"pairs": len(train)}  # So that no study fits it again.
+    return system
+
+
+def training_table(train: Training) -> pd.DataFrame:
+    """One table, with `language` and `split`. A file's name gives its language, as in a corpus."""
     import pandas as pd
 
     from strlib.reading import read_pairs
 
-    tables = [part if isinstance(part, pd.DataFrame) else read_pairs(part) for part in parts]
-    for table in tables:
-        if absent := {"text1", "text2", "score"}.difference(table.columns):
+    tables = []
+    for number, part in enumerate(train if isinstance(train, list | tuple) else [train]):
+        table = part if isinstance(part, pd.DataFrame) else read_pairs(part)
+        if absent := {"text1", "text2"}.difference(table.columns):
             raise StrlibError(f"the training table lacks the columns {', '.join(sorted(absent))}")
-    labelled = pd.concat(
-        table.assign(language=table.get("language", str(i)), split=table.get("split", "train"))
-        for i, table in enumerate(tables)
-    ).dropna(subset="score")
-    if labelled.empty:
-        raise StrlibError("the training pairs have no scores")
-    system.fit(labelled.reset_index(drop=True))
-    return system
+        named = str(number) if table is part else _language_of(Path(part))
+        defaults = {"score": np.nan, "language": named, "split": "train"}
+        tables.append(table.assign(**{k: v for k, v in defaults.items() if k not in table}))
+    if not tables:
+        raise StrlibError("there are no training pairs")
+    return pd.concat(tables, ignore_index=True)
+
+
+def unfitted_copy(system: System) -> System:
+    """So that one object can learn each language afresh, and its owner's stays as it was."""
+    try:
+        return copy.deepcopy(system)
+    except TypeError as error:
+        raise StrlibError(f"cannot copy {system!r} to fit it ({error}): pass its class") from None
 
 
 def signature(name: str, system: System, **more: object) -> str:
     """One line that says how a number was made."""
     fields = {"system": name} | system.settings() | more | {"strlib": __version__}
     return "|".join(f"{key}:{value}" for key, value in fields.items())
+
+
+def _language_of(path: Path) -> str:
+    """`kin_train.csv` and `kin/train.csv` are both kin."""
+    from strlib import corpora
+
+    (name,) = corpora.languages(path)
+    return path.resolve().parent.name if name.lower() in corpora.SPLIT_WORDS else name
+
+
+def _has_own_fit(system: System) -> bool:
+    """A user's subclass may learn without saying so."""
+    return not type(system).fit.__module__.startswith("strlib.")

@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+index = np.uint64  # Unsigned, so that numba need not check for wrap-around.
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from strlib.compiled import kernel
+from strlib.compiled import index, kernel
 from strlib.ngrams.symbols import END, START
 
 SYMBOL_BITS = 21
-
-index = np.uint64  # Unsigned, so that numba need not check for wrap-around.
 
 
 @kernel

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from strlib.compiled import kernel
+from strlib.compiled import index, kernel
 from strlib.ngrams.config import BM25_K1
-from strlib.ngrams.hashing import home, index, is_bare_mark, key_of, neither_zero, table_size
+from strlib.ngrams.hashing import home, is_bare_mark, key_of, neither_zero, table_size
 from strlib.ngrams.symbols import STOP
 
 SHARED, SIZE1, SIZE2 = range(3)  # Columns of the sums that every measure is made from.

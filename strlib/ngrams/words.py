@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strlib.compiled import cores, kernel, on_all_cores
-from strlib.ngrams.hashing import home, index, key_of, table_size
+from strlib.compiled import cores, index, kernel, on_all_cores
+from strlib.ngrams.hashing import home, key_of, table_size
 from strlib.ngrams.symbols import END, START, STOP, code_points
 
 SPACE = ord(" ")

@@ -1,0 +1,192 @@
+"""Columns of texts as Arrow holds them, in one buffer of UTF-8: decoded and normalised in bulk."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from strlib.compiled import index, kernel
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+TABULATED = 0x20000  # No letter case and no white space lies beyond this code point.
+# What NFC can do to a character: replace it, or compose it with the next or the previous one.
+CHANGES, LEADS, FOLLOWS = 0x100, 0x200, 0x400
+COMBINING_CLASS = 0xFF
+HANGUL_CONSONANTS, HANGUL_ENDINGS = slice(0x1100, 0x1113), slice(0x1161, 0x11C3)
+HANGUL_SYLLABLES = slice(0xAC00, 0xD7A4)
+
+to_nfc = partial(unicodedata.normalize, "NFC")
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Text i is data[offsets[i] : offsets[i + 1]]."""
+
+    data: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Texts | Iterable[str]) -> Texts:
+        if isinstance(texts, Texts):
+            return texts
+        encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), np.append(0, lengths.cumsum()))
+
+    @classmethod
+    def from_arrow(cls, column: pa.Array | pa.ChunkedArray) -> Texts:
+        """A column without nulls. One chunk of plain strings is not copied."""
+        import pyarrow as pa
+
+        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+        if not len(column):
+            return cls.of([])
+        if len(chunks) > 1 or column.type not in (pa.string(), pa.large_string()):
+            chunks = [chunk.cast(pa.large_string()) for chunk in chunks]
+        array = pa.concat_arrays(chunks) if len(chunks) > 1 else chunks[0]
+        _, offsets, data = array.buffers()
+        width = np.int32 if array.type == pa.string() else np.int64
+        bounds = np.frombuffer(offsets, width, array.offset + len(array) + 1)[array.offset :]
+        # Read-only like `bytes`, so that the kernels are compiled for one type.
+        values = np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8)
+        return cls(values, bounds.astype(np.int64))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> str:
+        encoded = self.data[self.offsets[row] : self.offsets[row + 1]].tobytes()
+        return encoded.decode("utf-8", "surrogatepass")
+
+    def part(self, begin: int, end: int) -> Texts:
+        return Texts(self.data, self.offsets[begin : end + 1])
+
+
+Column = Texts | Sequence[str]
+
+
+def nfc(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """An Arrow column in NFC. Only the texts that fail a quick check are handed to Python."""
+    import pyarrow as pa
+
+    texts = Texts.from_arrow(column)
+    pieces: list[Any] = []
+    lengths, copied = np.diff(texts.offsets), texts.offsets[0]
+    for row in _doubtful(*decode([texts]), nfc_traits()).tolist():
+        if not unicodedata.is_normalized("NFC", texts[row]):
+            pieces += [texts.data[copied : texts.offsets[row]], to_nfc(texts[row]).encode()]
+            lengths[row], copied = len(pieces[-1]), texts.offsets[row + 1]
+    if not pieces:
+        return column
+    data = b"".join([*pieces, texts.data[copied : texts.offsets[-1]]])
+    buffers = map(pa.py_buffer, (np.append(0, lengths.cumsum()), data))
+    return pa.Array.from_buffers(pa.large_string(), len(texts), [None, *buffers])
+
+
+def decode(sides: Sequence[Texts]) -> tuple[np.ndarray, np.ndarray]:
+    """Code points, and each text's (start, end) in them. Two sides take turns: 2i and 2i + 1."""
+    points = np.empty(sum(side.offsets[-1] - side.offsets[0] for side in sides), np.uint32)
+    spans, size = np.empty((len(sides[0]), len(sides), 2), np.int64), 0
+    for turn, side in enumerate(sides):
+        size = _decode(side.data, side.offsets, points, size, spans, turn)
+    return points[:size], spans.reshape(-1, 2)
+
+
+def decode_normalised(
+    sides: Sequence[Texts], traits: np.ndarray, rewrite: Callable[[str], str] = to_nfc
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same, after `rewrite` has seen each text that fails the quick check with `traits`."""
+    points, spans = decode(sides)
+    if len(rows := _doubtful(points, spans, traits)):
+        texts = (sides[row % len(sides)][row // len(sides)] for row in rows.tolist())
+        more, their_spans = decode([Texts.of(map(rewrite, texts))])
+        spans[rows] = their_spans + len(points)
+        points = np.append(points, more)
+    return points, spans
+
+
+def as_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def as_text(points: np.ndarray) -> str:
+    return points.astype(np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
+
+
+@cache
+def nfc_traits() -> np.ndarray:
+    """Each code point's combining class and flags, by Python's own Unicode data."""
+    alphabet = as_text(np.arange(TABULATED))
+    traits = np.fromiter(map(unicodedata.combining, alphabet), np.uint16, TABULATED)
+    # Hangul syllables decompose by rule, so Unicode lists no parts for them.
+    traits[HANGUL_CONSONANTS] = traits[HANGUL_SYLLABLES] = LEADS
+    traits[HANGUL_ENDINGS] = FOLLOWS
+    for character in filter(unicodedata.decomposition, alphabet):
+        first, *others = map(ord, unicodedata.normalize("NFD", character))
+        if to_nfc(character) != character:
+            traits[ord(character)] |= CHANGES
+        elif others:
+            traits[first] |= LEADS
+            for other in others:
+                traits[other] |= FOLLOWS
+            traits[ord(character)] |= LEADS | traits[first] & FOLLOWS
+    traits[-1] = CHANGES  # It stands for everything beyond the table.
+    return traits
+
+
+@kernel
+def _decode(
+    data: np.ndarray,
+    offsets: np.ndarray,
+    points: np.ndarray,
+    size: int,
+    spans: np.ndarray,
+    turn: int,
+) -> int:
+    def tail(at: np.uint64, step: int) -> int:
+        return data[at + index(step)] & 0x3F
+
+    for text in range(len(offsets) - 1):
+        at, end = index(offsets[text]), index(offsets[text + 1])
+        spans[text, turn, 0] = size
+        while at < end:
+            lead = np.int64(data[at])
+            if lead < 0x80:
+                point, width = lead, 1
+            elif lead < 0xE0:
+                point, width = (lead & 0x1F) << 6 | tail(at, 1), 2
+            elif lead < 0xF0:
+                point, width = (lead & 0x0F) << 12 | tail(at, 1) << 6 | tail(at, 2), 3
+            else:
+                point = (lead & 0x07) << 18 | tail(at, 1) << 12 | tail(at, 2) << 6 | tail(at, 3)
+                width = 4
+            points[index(size)] = point
+            at, size = at + index(width), size + 1
+        spans[text, turn, 1] = size
+    return size
+
+
+@kernel
+def _doubtful(points: np.ndarray, spans: np.ndarray, traits: np.ndarray) -> np.ndarray:
+    """The texts that may not be in NFC: Unicode's quick check, with a look at the neighbour."""
+    doubtful = np.zeros(len(spans), np.bool_)
+    if len(points) == 0 or points.max() < 0x80:
+        return np.flatnonzero(doubtful)
+    for text in range(len(spans)):
+        before, failed = np.uint16(0), False
+        for at in range(index(spans[text, 0]), index(spans[text, 1])):
+            own = traits[min(points[at], np.uint32(TABULATED - 1))]
+            if own & ~LEADS:
+                failed |= own & CHANGES > 0
+                failed |= 0 < own & COMBINING_CLASS < before & COMBINING_CLASS
+                failed |= (own & FOLLOWS > 0) & (before & (LEADS | COMBINING_CLASS) > 0)
+            before = own
+        doubtful[text] = failed
+    return np.flatnonzero(doubtful)

@@ -85,8 +85,8 @@ def nfc(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
             lengths[row], copied = len(pieces[-1]), texts.offsets[row + 1]
     if not pieces:
         return column
-    data = b"".join([*pieces, texts.data[copied : texts.offsets[-1]]])
-    buffers = map(pa.py_buffer, (np.append(0, lengths.cumsum()), data))
+    pieces.append(texts.data[copied : texts.offsets[-1]])
+    buffers = map(pa.py_buffer, (np.append(0, lengths.cumsum()), b"".join(pieces)))
     return pa.Array.from_buffers(pa.large_string(), len(texts), [None, *buffers])
 
 

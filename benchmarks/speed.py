@@ -22,8 +22,7 @@ import rivals
 import strlib
 from strlib.analyses.ablations import ablate
 from strlib.ngrams import SATLAB
-from strlib.runner.plan import plan
-from strlib.runner.request import Request
+from strlib.runner.plan import Request, plan
 
 BIN = Path(sys.executable).parent
 RIVALS = {"satlab": rivals.satlab, "satlab-tfidf": rivals.tfidf, "lexical": lexical_rival.lexical}

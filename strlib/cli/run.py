@@ -1,12 +1,14 @@
 """`strlib run`: the notebooks on a corpus, and a report."""
 
+import errno
 from argparse import Namespace
+
+from strlib.errors import StrlibError
 
 
 def main(arguments: Namespace) -> int:
-    from strlib.runner import run as runner
-    from strlib.runner.plan import plan
-    from strlib.runner.request import Request
+    from strlib.runner.plan import Request, plan
+    from strlib.runner.run import run
 
     same = "corpus languages neural encoder read_options jobs out force dask".split()  # noqa: SIM905
     request = Request(
@@ -16,4 +18,12 @@ def main(arguments: Namespace) -> int:
         parameters=dict(arguments.parameters),
         **{name: getattr(arguments, name) for name in same},
     )
-    return int(any(outcome.status == "failed" for _, outcome in runner.run(plan(request), request)))
+    try:
+        finished = run(plan(request), request)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise StrlibError(
+                "the disk is full (no space left on device): make room, and the run will resume"
+            ) from error
+        raise
+    return int(any(outcome.status == "failed" for _, outcome in finished))

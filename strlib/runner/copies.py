@@ -1,5 +1,6 @@
 """Copies of the notebooks for people: to edit, to hand out, or to commit."""
 
+import re
 from pathlib import Path
 
 import nbformat
@@ -7,9 +8,11 @@ from nbformat import NotebookNode
 
 from strlib.files import NOTEBOOKS, write_text
 
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
-def has_tag(cell: NotebookNode, tag: str) -> bool:
-    return tag in cell.metadata.get("tags", [])
+
+def has_tag(cell: NotebookNode, *tags: str) -> bool:
+    return any(tag in cell.metadata.get("tags", []) for tag in tags)
 
 
 def copy_out(
@@ -26,8 +29,11 @@ def copy_out(
         notebook = nbformat.read(source, 4)
         notebook.cells = [c for c in notebook.cells if solutions or not has_tag(c, "solution")]
         for cell in notebook.cells:
-            if sample and cell.cell_type == "code":  # The outputs were SemRel's.
+            if cell.cell_type == "markdown":  # The manual does not lie beside a copy.
+                cell.source = re.sub(r"\[([^][]+)\]\(\.\./(.+?)\)", r"\1 (`\2`)", cell.source)
+            elif sample or has_tag(cell, "answer", "check", "solution"):
                 cell.outputs, cell.execution_count = [], None
+            if sample:
                 cell.source = cell.source.replace(
                     'corpus = "semrel"  # or "sample"', 'corpus = "sample"  # or "semrel"'
                 )
@@ -36,21 +42,26 @@ def copy_out(
     return written, kept
 
 
+def with_plain_metadata(notebook: NotebookNode) -> NotebookNode:
+    """Drop the times, paths and versions that running it has added."""
+    notebook.metadata.pop("papermill", None)
+    notebook.metadata.update(kernelspec=KERNEL, language_info={"name": "python"})
+    notebook.cells = [c for c in notebook.cells if not has_tag(c, "papermill-error-cell-tag")]
+    for cell in notebook.cells:
+        own = cell.metadata.items()
+        cell.metadata = {k: v for k, v in own if v != [] and k not in ("papermill", "execution")}
+    return notebook
+
+
 def for_publishing(executed: Path) -> str:
-    """An executed notebook without whatever differs from run to run, or names this machine."""
+    """An executed notebook without whatever differs from run to run."""
     notebook = nbformat.read(executed, 4)
     # papermill's cell would override a reader's edits to the parameters above it.
     notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "injected-parameters")]
-    notebook.metadata = {
-        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-        "language_info": {"name": "python"},
-    }
-    for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
     for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), start=1):
         cell.execution_count = count
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count
-    return nbformat.writes(nbformat.from_dict(notebook)) + "\n"
+    return nbformat.writes(notebook) + "\n"

@@ -1,105 +1,78 @@
 """Run one job in a kernel of its own."""
 
+import errno
 import logging
 import os
-import sys
+import shutil
 import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
 
+import nbformat
 import papermill
 from filelock import FileLock
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
-from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
 
-from strlib.files import write_text
-from strlib.runner.plan import Job
-from strlib.runner.report import notebook_page
-from strlib.runner.store import Outcome, Store
+from strlib.runner import kernels
+from strlib.runner.job import Job
+from strlib.runner.store import Outcome
 
-# Kernels that start together race for TCP ports. Windows has nothing else, so there they queue.
-TRANSPORT = "tcp" if os.name == "nt" else "ipc"
-THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+Executed = tuple[Job, NotebookNode, Outcome]
 
 
-def execute(job: Job, key: str, store: Store, threads: int, home: Path) -> tuple[Job, Outcome]:
-    """Everything is written to a scratch folder, which the store takes over in one step."""
-    scratch = store.scratch()
-    executed = scratch / "notebook.ipynb"
-    parameters = job.parameters | ({"out": str(scratch)} if "out" in job.notebook.defaults else {})
-    status, message = "done", ""
-    try:
-        _run_papermill(job.notebook.path, executed, parameters, threads, home, store.root)
-    except papermill.PapermillExecutionError as error:
-        cause = " ".join(str(error.evalue).split())
-        if error.ename == "NotApplicable":
-            status, message = "skipped", cause
-        else:
-            status, message = "failed", f"cell {error.exec_count}: {error.ename}: {cause}"
-    except (DeadKernelError, RuntimeError, OSError) as error:
-        status, message = "failed", f"its kernel died, perhaps out of memory: {error}"
-    if status != "skipped" and executed.exists():
-        write_text(executed.with_suffix(".html"), notebook_page(executed, job))
-    return job, store.keep(job, scratch, key, status, message)
-
-
-def _run_papermill(
-    source: Path, target: Path, parameters: dict[str, Any], threads: int, home: Path, locks: Path
-) -> None:
+def execute(job: Job, scratch: Path, home: Path, threads: int, server: Any) -> Executed:
+    """The job works in `home`, and writes to a folder of its own under `scratch`."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="nbformat")
-    environment = dict.fromkeys(THREAD_LIMITS, str(threads))
-    environment["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
-    starting = FileLock(locks / "starting.lock", thread_local=False)
+    outcome = Outcome(Path(tempfile.mkdtemp(dir=scratch)))
+    folders = {"out": str(outcome.folder), "results": str(scratch / "results")}
+    parameters = {name: folders.get(name, value) for name, value in job.parameters.items()}
+    notebook = nbformat.read(job.notebook.path, 4)
+    starting = FileLock(scratch / "starting.lock", thread_local=False)
     # A socket's path may be about 100 bytes at most, which a deep TMPDIR would exceed.
-    short = "/tmp" if TRANSPORT == "ipc" and len(tempfile.gettempdir().encode()) > 60 else None
+    short = "/tmp" if os.name != "nt" and len(tempfile.gettempdir().encode()) > 60 else None
+
+    def begin(**started: NotebookNode) -> None:
+        nonlocal notebook
+        notebook = started["notebook"]  # papermill fills this copy in, and returns none on failure.
+        starting.release()
+
     with tempfile.TemporaryDirectory(dir=short, ignore_cleanup_errors=True) as private:
-
-        class OwnKernel(AsyncKernelManager):
-            """This interpreter, whichever kernel the notebook was saved with."""
-
-            kernel_spec = KernelSpec(
-                argv=[
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "ipykernel_launcher",
-                    "-f",
-                    "{connection_file}",
-                    "--HistoryManager.enabled=False",
-                ],
-                env=environment,
-                language="python",
-            )
-
-            def __init__(self, **options: Any) -> None:
-                address = str(Path(private, "s")) if TRANSPORT == "ipc" else "127.0.0.1"
-                connection = str(Path(private, "kernel.json"))
-                super().__init__(
-                    transport=TRANSPORT, ip=address, connection_file=connection, **options
-                )
-
-            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                # Unlike papermill's own `cwd`, this leaves the other jobs' directory alone.
-                await super().start_kernel(**options | {"cwd": str(home)})
-
+        server = server if job.notebook.is_bundled else None
+        kernel = kernels.manager(private, job.notebook.path.parent, threads, home, server)
+        if kernels.TRANSPORT == "tcp":
+            starting.acquire()
         try:
-            if TRANSPORT == "tcp":
-                starting.acquire()
+            # Given paths, papermill would read their braces as a template.
             papermill.execute_notebook(
-                source,
-                target,
+                notebook,
+                None,
                 parameters,
                 kernel_name="python3",
                 language="python",
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=300,
-                kernel_manager_class=OwnKernel,
-                on_notebook_start=lambda notebook: starting.release(),
+                kernel_manager_class=kernel,
+                on_notebook_start=begin,
                 shutdown_kernel="immediate",
             )
+        except papermill.PapermillExecutionError:
+            pass  # The notebook holds the error, as it does a `sys.exit()`, which papermill allows.
+        except RuntimeError as error:
+            if min(shutil.disk_usage(folder).free for folder in (scratch, private)) < 100_000:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+            outcome.status = "failed"
+            outcome.message = f"its kernel died, perhaps out of memory ({error})"
         finally:
             starting.release()
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if output.output_type == "error":
+                cause = " ".join(output.evalue.split())
+                outcome.status = "skipped" if output.ename == "NotApplicable" else "failed"
+                where = f"cell {cell.execution_count}: {output.ename}: "
+                outcome.message = cause if outcome.status == "skipped" else where + cause
+                return job, notebook, outcome
+    return job, notebook, outcome

@@ -1,7 +1,6 @@
-"""Decide whether a job has changed: by its data, parameters, notebook and code."""
+"""Decide whether a job has changed: by its data, parameters, notebook, encoders and code."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Iterable
 from functools import cache
@@ -9,76 +8,72 @@ from importlib.metadata import version
 from pathlib import Path
 
 from strlib import corpora, systems
+from strlib.errors import StrlibError
 from strlib.files import DATA, PACKAGE
-from strlib.reading.predictions import find_submissions
-from strlib.runner.plan import Job, Plan, system_names
-from strlib.systems.naming import find
+from strlib.reading import find_submissions
+from strlib.runner.job import Job
+from strlib.runner.plan import Plan
+from strlib.runner.store import digest
 
 LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy", "seaborn")
-NOT_PATHS = {"corpus", "language", "languages", "split", "system", "systems", "submissions"}
 
 
-def fingerprints(plan: Plan, jobs: list[Job]) -> list[str]:
-    """A digest for each job, which changes if anything that it can read does."""
+class Fingerprints:
+    """Keys for one run, which read each file once."""
 
-    @cache
-    def digest(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.digest, self.settings, self.data = cache(digest), cache(_settings), cache(self._data)
+        code = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.j2")]
+        bundled = [*DATA.glob("published/*"), *DATA.glob("sample/*/*")]
+        self.common = [self._files(code + bundled), list(map(version, LIBRARIES))]
 
-    def digests(paths: Iterable[Path]) -> list[tuple[str, str]]:
-        return [(path.name, digest(path)) for path in sorted(paths) if path.is_file()]
+    def of(self, inputs: object, languages: Iterable[str]) -> str:
+        everything = [self.common, inputs, list(map(self.data, languages))]
+        return hashlib.sha256(json.dumps(everything, default=str).encode()).hexdigest()[:32]
 
-    @cache
-    def data(language: str) -> list[tuple[str, str]]:
-        present = corpora.splits(plan.corpus, language)
-        return digests(corpora.locate(plan.corpus, language, split) for split in present)
+    def of_job(self, job: Job, tables: object) -> str:
+        """A key that changes if anything that the job can read does, such as others' `tables`."""
+        inputs: list[object] = [job.notebook.name, job.notebook.sources, job.parameters]
+        if job.runs_users_code:  # Nothing can say what that reads, so it is never looked up.
+            return self.of([inputs, self.plan.values["show_text"]], self.plan.languages)
+        # `satlab`, the default, uses no encoder or other language, and is slow to import.
+        names = [name for name in job.systems if name != "satlab"]
+        flags = ("other_languages", "all_languages")
+        reads_all = any(systems.declares(name, flag) for name in names for flag in flags)
+        if job.values.get("neural") or "neural" in job.notebook.metadata.get("needs", []):
+            names += [name for name in systems.SYSTEMS if not systems.declares(name, flags[1])]
+            reads_all = True
+        inputs.append([self.settings(name, job.values.get("encoder")) for name in names])
+        inputs.append(self._files(self._named_files(job)))
+        if "results" in job.values:
+            inputs += [tables, self._files(DATA.glob("results/*.csv"))]
+        if reads_all:
+            return self.of(inputs, corpora.languages(self.plan.corpus))
+        if "language" in job.parameters:
+            return self.of(inputs, [job.parameters["language"]])
+        return self.of(inputs, self.plan.languages if "corpus" in job.parameters else [])
 
-    common = [
-        digests(
-            [
-                *PACKAGE.rglob("*.py"),
-                *PACKAGE.rglob("*.j2"),
-                *DATA.glob("published/*"),
-                *DATA.glob("sample/*/*"),
-            ]
-        )
-    ]
-    common.append([(name, version(name)) for name in LIBRARIES])
-    keys = []
-    for job in jobs:
-        inputs = [list(map(data, _languages_read(plan, job))), digests(_other_files(job))]
-        everything = [common, job.notebook.sources, job.parameters, inputs]
-        keys.append(hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).hexdigest())
-    return keys
+    def _files(self, paths: Iterable[Path]) -> list[tuple[str, str]]:
+        return [(path.name, self.digest(path)) for path in sorted(paths) if path.is_file()]
+
+    def _data(self, language: str) -> list[tuple[str, str]]:
+        present = corpora.splits(self.plan.corpus, language)
+        return self._files(corpora.locate(self.plan.corpus, language, split) for split in present)
+
+    def _named_files(self, job: Job) -> Iterable[Path]:
+        """Such as a leaderboard, a saved model or an encoder's folder."""
+        teams = job.values.get("submissions") or ""
+        yield from find_submissions(teams if isinstance(teams, str) else ";".join(teams))["path"]
+        for word in job.paths:
+            if word != self.plan.corpus and word not in str(teams):
+                path = Path(word).expanduser()
+                yield from path.rglob("*") if path.is_dir() else [path]
 
 
-def _named_systems(job: Job) -> list[type[systems.System]]:
-    named = system_names(job.notebook.defaults | job.parameters)
-    return [find(name)[0] for name in named if ":" in name or name in systems.SYSTEMS]
-
-
-def _languages_read(plan: Plan, job: Job) -> list[str]:
-    if job.parameters.get("neural") or any(
-        systems.declares(kind, "other_languages") for kind in _named_systems(job)
-    ):
-        return corpora.languages(plan.corpus)
-    if job.notebook.per_language:
-        return [str(job.parameters["language"])]
-    return plan.languages if "corpus" in job.parameters else []
-
-
-def _other_files(job: Job) -> Iterable[Path]:
-    values = job.notebook.defaults | job.parameters
-    if values.get("submissions"):
-        yield from find_submissions(str(values["submissions"]))["path"]
-    for kind in _named_systems(job):  # A user's module may import its neighbours.
-        source = Path(inspect.getfile(kind))
-        in_package = source.with_name("__init__.py").exists()
-        yield from source.parent.glob("**/*.py" if in_package else "*.py")
-    if job.notebook.reads_results:
-        yield from DATA.glob("results/*.csv")
-    for name, value in values.items():  # Such as a leaderboard, or an encoder's folder.
-        if name not in NOT_PATHS and isinstance(value, str) and 0 < len(value) < 250:
-            path = Path(value).expanduser()
-            yield from path.rglob("*") if path.is_dir() else [path]
+def _settings(name: str, encoder: str | None) -> object:
+    """They hold the revision and the precision of each encoder."""
+    try:
+        return systems.create(name, encoder).settings()
+    except StrlibError as error:  # A job that needs this system will fail, and say so itself.
+        return str(error)

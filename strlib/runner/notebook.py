@@ -4,47 +4,49 @@ import ast
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from strlib.errors import StrlibError, check_choice
 from strlib.files import NOTEBOOKS
+from strlib.names import listed
 
-Scalar = str | int | float | bool
+TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
 class Notebook:
     path: Path
-    sources: list[str]
-    defaults: dict[str, Scalar]  # Its parameters cell.
+    sources: list[tuple[str, list[str]]]  # Each cell's text and tags.
+    defaults: dict[str, Any]  # Its parameters cell.
+    metadata: dict[str, list[str]]  # What it tells the runner: needs, figures and publish_with.
+    is_bundled: bool
 
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            cells = json.loads(path.read_bytes())["cells"]
-            tagged = [c for c in cells if "parameters" in c["metadata"].get("tags", [])]
+            whole = json.loads(path.read_bytes())
+            cells = [("".join(c["source"]), c["metadata"].get("tags", [])) for c in whole["cells"]]
+            parameters, *_ = (source for source, tags in cells if "parameters" in tags)
             defaults = {
                 line.targets[0].id: ast.literal_eval(line.value)  # type: ignore[attr-defined]
-                for line in ast.parse("".join(tagged[0]["source"])).body
+                for line in ast.parse(parameters).body
             }
+            metadata = dict(whole["metadata"].get("strlib", {}))
         except (ValueError, LookupError, AttributeError, SyntaxError, TypeError) as error:
             raise StrlibError(
                 f"{path} must be a notebook with a cell tagged `parameters` of plain assignments"
             ) from error
-        return cls(path.resolve(), ["".join(cell["source"]) for cell in cells], defaults)
+        path = path.resolve()
+        return cls(path, cells, defaults, metadata, path.parent == NOTEBOOKS)
 
     @property
     def name(self) -> str:
         return self.path.stem
 
     @property
-    def per_language(self) -> bool:
-        return "language" in self.defaults
-
-    @property
-    def reads_results(self) -> bool:
-        """Whether it waits for the other notebooks' tables."""
-        return "results" in self.defaults
+    def question(self) -> str:
+        first_line = self.sources[0][0].partition("\n")[0]
+        return first_line.lstrip("# ") if first_line.startswith("#") else self.name
 
 
 def select(chosen: list[str]) -> list[Notebook]:
@@ -59,20 +61,19 @@ def select(chosen: list[str]) -> list[Notebook]:
         else:
             check_choice("notebook", name.removesuffix(".ipynb"), bundled)
             paths.append(bundled[name.removesuffix(".ipynb")])
-    notebooks = {path.stem: Notebook.read(path) for path in paths}
+    notebooks = {path.stem.casefold(): Notebook.read(path) for path in paths}
     if len(notebooks) < len({path.resolve() for path in paths}) or not notebooks:
         raise StrlibError("--notebooks must name at least one notebook, and no two with one name")
     return list(notebooks.values())
 
 
-def convert(name: str, text: str, notebooks: list[Notebook]) -> Scalar:
-    """Read a value typed on the command line as the type of the parameter's default."""
-    defaults = {key: value for notebook in notebooks for key, value in notebook.defaults.items()}
-    check_choice("parameter", name, sorted(defaults))
-    kind = type(defaults[name])
-    truth = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+def convert(name: str, text: str, default: object) -> Any:
+    """Read a value from the command line as the type of the parameter's default."""
+    if isinstance(default, list):
+        return [convert(name, item, default[0] if default else "") for item in listed(text)]
+    kind: Any = str if default is None else type(default)
     try:
-        return truth[text.lower()] if kind is bool else kind(text)
+        return TRUTH[text.lower()] if kind is bool else kind(text)
     except (KeyError, ValueError, TypeError):
         expected = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
         raise StrlibError(f"the parameter {name} must be {expected}, not {text!r}") from None

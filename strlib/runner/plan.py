@@ -1,52 +1,66 @@
 """Turn a request into jobs, refusing mistakes before any notebook starts."""
 
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from strlib import corpora, systems
 from strlib.errors import StrlibError, check_choice, require
 from strlib.files import resolve
-from strlib.names import slug
-from strlib.reading.predictions import find_submissions, join_predictions, parse_assignments
-from strlib.runner import notebook as notebooks
-from strlib.runner.notebook import Notebook, Scalar
-from strlib.runner.request import Request
+from strlib.names import distinct_slugs, listed, slug
+from strlib.reading import find_submissions, join_predictions
+from strlib.reading.predictions import parse_assignments
+from strlib.runner.job import Job
+from strlib.runner.notebook import Notebook, convert, select
+from strlib.runner.places import path_remover
 
-NEURAL_ONLY = {"05_siamese"}
 SET_BY_OPTION = {"corpus": "the first argument", "language": "--languages", "out": "--out"}
 SET_BY_OPTION |= {"languages": "--languages", "results": "--out", "submissions": "--submission"}
 SET_BY_OPTION |= {"read_options": "--text1 and its like"}
 
 
-@dataclass(frozen=True)
-class Job:
-    notebook: Notebook
-    part: str  # A language, with the system where there are several; empty if it runs once.
-    parameters: dict[str, Scalar]
+@dataclass
+class Request:
+    """The options of `strlib run`."""
 
-    @property
-    def place(self) -> Path:
-        """Its place under `notebooks/` and `figures/`."""
-        return Path(self.notebook.name, self.part)
+    corpus: str = "sample"
+    languages: list[str] = field(default_factory=list)  # Empty: all.
+    notebooks: list[str] = field(default_factory=list)  # Names, numbers or paths. Empty: all.
+    neural: bool = False
+    systems: list[str] = field(default_factory=list)
+    submissions: list[str] = field(default_factory=list)  # NAME=FOLDER
+    encoder: str | None = None
+    parameters: dict[str, str] = field(default_factory=dict)
+    read_options: dict[str, str] = field(default_factory=dict)
+    jobs: int | None = None
+    out: Path | None = None
+    force: bool = False
+    dask: str | None = None
 
-    def __str__(self) -> str:
-        return self.notebook.name + f" [{self.part}]" * bool(self.part)
 
-
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     corpus: str
     languages: list[str]
     out: Path
-    jobs: list[Job]
-    skipped: dict[str, str]  # Notebook: why.
+    read_options: dict[str, str]  # For the corpus's files.
+    values: dict[str, Any]  # The parameters, for whichever notebooks declare them.
+    jobs: list[Job] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # Notebook: why.
+    accounts: list[str] = field(default_factory=list)  # What was read, and how it was joined.
+
+    @cached_property
+    def remove_paths(self) -> Callable[[str], str]:
+        named = [path for job in self.jobs for path in (str(job.notebook.path), *job.paths)]
+        return path_remover([self.corpus, self.out, *named])
 
 
 def plan(request: Request) -> Plan:
-    if request.encoder and not request.systems:  # An encoder alone is scored by its cosine.
-        request = replace(request, systems=["cosine"])
     corpus = request.corpus
     available = corpora.languages(corpus)
     corpus = corpus if corpus in corpora.BUILT_IN else str(Path(corpus).expanduser().resolve())
@@ -54,87 +68,102 @@ def plan(request: Request) -> Plan:
     for language in languages:
         check_choice("language", language, available)
     out = (request.out or Path("runs", corpora.folder_name(corpus))).expanduser().resolve()
-    chosen = notebooks.select(request.notebooks)
-    values = _values(request, chosen) | {"corpus": corpus, "languages": ",".join(languages)}
-    values["results"] = str(out / ".jobs" / "results")
-    submitted = find_submissions(str(values["submissions"]))
-    _check_inputs(request, corpus, languages, submitted)
-
-    jobs, skipped = [], {}
+    chosen = select(request.notebooks)
+    values = _values(request, chosen) | {"corpus": corpus, "languages": languages}
+    options = {n: v for n, v in request.read_options.items() if not n.startswith("pred_")}
+    made = Plan(corpus, languages, out, options, values | {"results": str(out / "results")})
+    submitted = find_submissions(";".join(values.get("submissions", [])))
+    _read_inputs(made, submitted, request.read_options)
     for notebook in chosen:
-        own = {name: value for name, value in values.items() if name in notebook.defaults}
-        if notebook.name in NEURAL_ONLY and not values["neural"]:
-            skipped[notebook.name] = "it needs --neural"
-        elif not notebook.per_language:
-            jobs.append(Job(notebook, "", own))
+        if "neural" in notebook.metadata.get("needs", []) and not values["neural"]:
+            made.skipped[notebook.name] = "it needs --neural"
+        elif "language" not in notebook.defaults:
+            made.jobs.append(job(made, notebook, ""))
         else:
             for language in languages:
-                parameters = own | {"language": language}
-                if "system" not in notebook.defaults:
-                    jobs.append(Job(notebook, language, parameters))
-                    continue
-                # It studies one system, so it runs once for each.
-                subjects = request.systems or [str((notebook.defaults | own)["system"])]
                 teams = submitted.loc[submitted["language"] == language.lower(), "name"].tolist()
-                for number, name in enumerate(subjects + teams):
-                    part = f"{language}-{slug(name)}" if number else language
-                    jobs.append(Job(notebook, part, parameters | {"system": name}))
-    return Plan(corpus, languages, out, jobs, skipped)
+                made.jobs += _jobs_for_language(made, notebook, language, teams)
+    return made
 
 
-def _values(request: Request, chosen: list[Notebook]) -> dict[str, Scalar]:
-    """The parameters that the request sets, for whichever notebooks declare them."""
-    typed = {
-        name: notebooks.convert(name, text, chosen) for name, text in request.parameters.items()
-    }
-    for name in typed.keys() & SET_BY_OPTION:
-        raise StrlibError(f"set {name} with {SET_BY_OPTION[name]}, not with -p")
+def job(plan: Plan, notebook: Notebook, part: str, **more: Any) -> Job:
+    """Each parameter that the notebook declares, as a list or a text according to its default."""
+    values = plan.values | {"out": str(plan.out / "by_hand" / notebook.name / part)} | more
+    own = {name: value for name, value in values.items() if name in notebook.defaults}
+    for name, value in own.items():
+        if isinstance(value, list) and isinstance(notebook.defaults[name], str):
+            own[name] = (";" if name in ("submissions", "read_options") else ",").join(value)
+    return Job(notebook, part, own)
+
+
+def _jobs_for_language(plan: Plan, notebook: Notebook, code: str, teams: list[str]) -> list[Job]:
+    part = distinct_slugs(corpora.languages(plan.corpus))[code]
+    if "system" not in notebook.defaults:
+        return [job(plan, notebook, part, language=code)]
+    # It studies one system, so it runs once for each.
+    own = [(notebook.defaults | plan.values)["system"]]
+    subjects = distinct_slugs((plan.values.get("subjects") or own) + teams)
+    return [
+        job(plan, notebook, f"{part}-{folder}" if number else part, language=code, system=name)
+        for number, (name, folder) in enumerate(subjects.items())
+    ]
+
+
+def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
+    defaults = {name: value for notebook in chosen for name, value in notebook.defaults.items()}
+    defaults["show_text"] = True  # It concerns the whole folder, whatever the notebooks declare.
+    typed = {}
+    for name, text in request.parameters.items():
+        check_choice("parameter", name, sorted(defaults))
+        if name in SET_BY_OPTION:
+            raise StrlibError(f"set {name} with {SET_BY_OPTION[name]}, not with -p")
+        typed[name] = convert(name, text, defaults[name])
     for name, least in {"resamples": 1, "seed": 0}.items():
         if int(typed.get(name, least)) < least:
             raise StrlibError(f"the parameter {name} must be at least {least}")
     if typed.get("split"):
         check_choice("split", typed["split"], corpora.SPLITS)
-    folders = parse_assignments(";".join(request.submissions), "--submission takes NAME=FOLDER")
-    if taken := set(map(slug, folders)) & set(map(slug, [*systems.SYSTEMS, *request.systems])):
+
+    as_folders = [name for name in request.systems if re.match(r"[^(/]+=", name)]
+    named = [name for name in request.systems if name not in as_folders]
+    named = named or (["cosine"] if request.encoder else [])  # An encoder alone is its cosine.
+    folders = parse_assignments(
+        ";".join(request.submissions + as_folders), "--submission takes NAME=FOLDER"
+    )
+    if taken := set(map(slug, folders)) & set(map(slug, [*systems.SYSTEMS, *named])):
         raise StrlibError(f"the submission {min(taken)} needs a name that no system has")
-    values: dict[str, Scalar] = {
-        "show_text": True,
-        "neural": request.neural,
-        "systems": ",".join(request.systems),
-        "submissions": ";".join(f"{name}={resolve(folder)}" for name, folder in folders.items()),
-        "read_options": ";".join(f"{name}={value}" for name, value in request.read_options.items()),
+    given = {
+        "systems": named,
+        "subjects": named,
+        "encoder": request.encoder,
+        "submissions": [f"{name}={resolve(folder)}" for name, folder in folders.items()],
+        "read_options": [f"{name}={value}" for name, value in request.read_options.items()],
     }
-    if request.encoder:
-        values["encoder"] = request.encoder
-    values |= typed
-    with_encoder = [
-        name for name in system_names(values) if systems.declares(name, "needs_encoder")
-    ]
-    if with_encoder or values["neural"]:
+    values: dict[str, Any] = {"show_text": True, "neural": request.neural}
+    values |= {name: value for name, value in given.items() if value} | typed
+    every = [*named, *listed(typed.get("systems", "")), *listed(typed.get("system", ""))]
+    if [name for name in every if systems.declares(name, "needs_encoder")] or values["neural"]:
         require("sentence_transformers", "neural")
     return values
 
 
-def system_names(parameters: dict[str, Scalar]) -> list[str]:
-    return f"{parameters.get('systems', '')} {parameters.get('system', '')}".replace(
-        ",", " "
-    ).split()
-
-
-def _check_inputs(
-    request: Request, corpus: str, languages: list[str], submitted: pd.DataFrame
-) -> None:
+def _read_inputs(plan: Plan, submitted: pd.DataFrame, options: dict[str, str]) -> None:
     """Fetch and read the files now, so that a bad one is one message and not many failed jobs."""
-    for language in languages:
-        for split in corpora.splits(corpus, language):
+    for_predictions = {n[len("pred_") :]: v for n, v in options.items() if n.startswith("pred_")}
+    if is_built_in := plan.corpus in corpora.BUILT_IN:
+        plan.accounts.append(f"{plan.corpus}: every split of {', '.join(plan.languages)}")
+    for language in plan.languages:
+        for split in corpora.splits(plan.corpus, language):
             files = submitted.loc[submitted["language"] == language.lower(), "path"]
             files = files if split == "test" else []
-            corpora.locate(corpus, language, split)
-            if corpus not in corpora.BUILT_IN or len(files):
-                pairs = corpora.load(corpus, language, split, **request.read_options)
-                for path in files:
-                    join_predictions(path, pairs)
-    every = [language.lower() for language in corpora.languages(corpus)]
+            corpora.locate(plan.corpus, language, split)
+            if len(files) or not is_built_in:
+                pairs = corpora.load(plan.corpus, language, split, **plan.read_options)
+                plan.accounts += [] if is_built_in else [pairs.attrs["read"]]
+                plan.accounts += [join_predictions(f, pairs, **for_predictions)[1] for f in files]
+    if not plan.values["show_text"]:
+        plan.accounts = [line.partition("; the first pair is ")[0] for line in plan.accounts]
+    every = [language.lower() for language in corpora.languages(plan.corpus)]
     for name, files in submitted.groupby("name"):
         if not files["language"].isin(every).any():
             raise StrlibError(

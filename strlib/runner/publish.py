@@ -6,47 +6,61 @@ import sys
 from pathlib import Path
 
 from strlib.errors import StrlibError
-from strlib.files import BUNDLED, resolve, write_text
-from strlib.runner.collect import Finished
+from strlib.files import BUNDLED, replacing, resolve, write_text
+from strlib.reading import find_submissions
+from strlib.registry import SYSTEMS
 from strlib.runner.copies import for_publishing
-from strlib.runner.plan import plan
+from strlib.runner.folder import written
+from strlib.runner.plan import Plan, Request, job, plan
 from strlib.runner.report import failures
-from strlib.runner.request import Request
 from strlib.runner.run import run
+from strlib.runner.store import Store
+from strlib.runner.summary import Finished
 
 
 def publish(out: Path, finished: Finished, repository: Path) -> None:
     """Each notebook is published for the language and system in its own parameters cell."""
     if failures(finished):
         raise StrlibError("nothing was published, because a notebook failed")
-    if any(job.parameters.get("show_text") for job, _ in finished):
+    if not all(outcome.is_without_text for _, outcome in finished):
         raise StrlibError("nothing was published, because the run shows the corpus's text")
-    for job, outcome in finished:
-        if outcome.status == "done" and job.part == job.notebook.defaults.get("language", ""):
-            text = for_publishing(out / "notebooks" / f"{job.place}.ipynb")
-            write_text(repository / "notebooks" / job.notebook.path.name, text)
-    for name, target in [
-        ("figures", repository / "figures"),
-        ("results", repository / "data/results"),
-    ]:
-        shutil.rmtree(target, ignore_errors=True)
-        # The PDFs would double the repository's size, and any run makes them again.
-        shutil.copytree(out / name, target, ignore=shutil.ignore_patterns("*.pdf", ".*"))
+    for each, outcome in finished:
+        if outcome.status == "done" and each.part == each.notebook.defaults.get("language", ""):
+            text = for_publishing(outcome.folder / "notebook.ipynb")
+            write_text(repository / "notebooks" / each.notebook.path.name, text)
+    homes = {"figures": repository, "results": repository / "data"}
+    for name, home in homes.items():
+        shutil.rmtree(home / name, ignore_errors=True)
+    for file in (Path(name) for name, _ in written(Store(out))):
+        # PDFs and each job's LaTeX would double the repository's size, and any run makes them.
+        is_wanted = file.suffix in (".png", ".csv") or file.parent == Path("results")
+        if is_wanted and file.parts[0] in homes:
+            with replacing(homes[file.parts[0]] / file) as scratch:
+                shutil.copyfile(out / file, scratch)
 
 
-def main() -> None:
-    out = BUNDLED / "runs" / "publish"
-    request = Request("semrel", neural=True, parameters={"show_text": "false"}, out=out)
+def plan_to_publish(request: Request) -> Plan:
+    """Only some notebooks take YSP's predictions: elsewhere YSP is among the published teams."""
+    if not (folder := os.environ.get("STRLIB_YSP_SUBMISSION")):
+        raise StrlibError(
+            "set STRLIB_YSP_SUBMISSION to a folder of YSP's own predictions, "
+            "or publishing would delete the results that need them"
+        )
+    extras = {"ysp_submission": {"submissions": [f"YSP={resolve(folder)}"]}}
+    find_submissions(f"YSP={folder}")  # It refuses a folder that holds none.
+    extras |= {name: {"systems": [name]} for name in SYSTEMS}
     whole = plan(request)
-    if submission := os.environ.get("STRLIB_YSP_SUBMISSION"):
-        for job in whole.jobs:  # Elsewhere, YSP already stands among the published teams.
-            if job.notebook.name in ("05_siamese", "09_replication"):
-                job.parameters["submissions"] = f"YSP={resolve(submission)}"
-    publish(out, run(whole, request), BUNDLED)
+    for number, each in enumerate(whole.jobs):
+        for wanted in each.notebook.metadata.get("publish_with", []):
+            more = whole.jobs[number].parameters | extras.get(wanted, {})
+            whole.jobs[number] = job(whole, each.notebook, each.part, **more)
+    return whole
 
 
 if __name__ == "__main__":
+    out = BUNDLED / "runs" / "publish"
+    request = Request("semrel", neural=True, parameters={"show_text": "false"}, out=out)
     try:
-        main()
+        publish(out, run(plan_to_publish(request), request), BUNDLED)
     except StrlibError as error:
         sys.exit(f"strlib: {error}")

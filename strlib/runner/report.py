@@ -1,66 +1,72 @@
 """The run as web pages that work offline."""
 
+import html
+import os
+import re
 from collections import defaultdict
-from functools import cache
 from pathlib import Path
-from threading import Lock
 from typing import Any
+from urllib.parse import quote, unquote
 
 import jinja2
 
 from strlib import corpora
-from strlib.runner import tables
-from strlib.runner.collect import Finished, shown_at
-from strlib.runner.plan import Job, Plan
+from strlib.runner.job import Job
+from strlib.runner.plan import Plan
 from strlib.runner.store import Outcome
+from strlib.runner.summary import Finished
 
-TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("strlib.runner"), autoescape=True)
-KEY_FIGURES = {
-    "scores",
-    "forest",
-    "ranks",
-    "profiles_B",
-    "ablation_heat_map",
-    "length",
-    "replication",
-}
-_exporting = Lock()  # An exporter keeps state while it works.
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("strlib.runner"), autoescape=True, trim_blocks=True
+)
+TEMPLATES.globals["language_name"] = corpora.language_name
+LINK = re.compile(r'<a href="(?![a-z]+:|#)([^"#]*)[^>]*>(.*?)</a>', re.DOTALL)
 
 
-def notebook_page(path: Path, job: Job) -> str:
-    with _exporting:
-        body, _ = _exporter().from_filename(str(path))
-    index = "../" * len(job.place.parts) + "index.html"
-    return TEMPLATES.get_template("page.html.j2").render(title=str(job), index=index, notebook=body)
+def notebook_page(job: Job, outcome: Outcome, with_pages: list[Job]) -> str:
+    """Put a job's cells among the other pages of this run, and lead its links to their files."""
+    closest: dict[str, Job] = {}  # For each notebook, its job in this language if there is one.
+    for other in with_pages:
+        language = other.parameters.get("language")
+        if other.part == job.part or (language == other.part == job.parameters.get("language")):
+            closest[other.notebook.name] = other
+        closest.setdefault(other.notebook.name, other)
+    targets = {file: job.shown_at(file) for file in outcome.files}
+    targets |= {f"{name}.ipynb": other.page for name, other in closest.items()}
+
+    def url(target: Path | str) -> str:
+        return quote(Path(os.path.relpath(target, job.page.parent)).as_posix())
+
+    def relink(link: re.Match) -> str:
+        target = targets.get(unquote(html.unescape(link[1])))
+        return f'<a href="{url(target)}">{link[2]}</a>' if target else link[2]
+
+    in_order = [None, *closest.values(), None]
+    at = list(closest).index(job.notebook.name) + 1
+    return TEMPLATES.get_template("notebook.html.j2").render(
+        title=str(job),
+        job=job,
+        url=url,
+        failure=outcome.message,
+        previous=in_order[at - 1],
+        following=in_order[at + 1],
+        siblings=[other for other in with_pages if other.notebook is job.notebook],
+        cells=LINK.sub(relink, (outcome.folder / "notebook.html").read_text("utf-8")),
+    )
 
 
-@cache
-def _exporter() -> Any:
-    from nbconvert import HTMLExporter
-
-    # The default template loads its scripts from the internet; "basic" is the cells alone.
-    return HTMLExporter(template_name="basic")
-
-
-def index_page(plan: Plan, finished: Finished) -> str:
-    entries = [_entry(job, outcome) for job, outcome in finished]
-    scores = tables.read(plan.out / "results", "scores")
-    headline = tables.headline(scores, intervals=True) if len(scores) else None
-    once = [entry for entry in entries if not entry["language"]]
-    featured = once + [entry for entry in entries if entry["language"] == plan.languages[0]]
+def index_page(plan: Plan, finished: Finished, summary: Outcome, said: dict[str, Any]) -> str:
+    by_notebook = defaultdict(list)
+    for job, outcome in finished:
+        by_notebook[job.notebook.name].append((job, outcome))
     return TEMPLATES.get_template("index.html.j2").render(
+        said,
         title=f"Semantic textual relatedness: {corpora.folder_name(plan.corpus)}",
-        corpus=plan.corpus,
-        headline=headline,
-        note="" if headline is None else tables.dev_note(headline),
-        problems=failures(finished),
+        plan=plan,
+        failures=failures(finished),
         skips=skips(plan, finished),
-        entries=entries,
-        once=once,
-        columns=list(dict.fromkeys(e["notebook"] for e in entries if e["language"])),
-        languages={language: corpora.language_name(language) for language in plan.languages},
-        figures=[entry | {"figure": figure} for entry in featured for figure in entry["figures"]],
-        tables=sorted(path.name for path in (plan.out / "results").glob("*.*")),
+        notebooks=by_notebook.values(),
+        files=summary.files,
     )
 
 
@@ -77,17 +83,3 @@ def skips(plan: Plan, finished: Finished) -> list[str]:
     for (name, reason), parts in grouped.items():
         lines.append(f"Skipped {name}" + f" [{', '.join(parts)}]" * any(parts) + f": {reason}")
     return lines
-
-
-def _entry(job: Job, outcome: Outcome) -> dict[str, Any]:
-    shown = [path for file in outcome.files if (path := shown_at(job, file))]
-    return {
-        "notebook": job.notebook.name,
-        "question": job.notebook.sources[0].partition("\n")[0].lstrip("# "),
-        "language": job.parameters.get("language"),
-        "system": job.parameters.get("system"),
-        "status": outcome.status,
-        "message": outcome.message,
-        "page": next((path.as_posix() for path in shown if path.suffix == ".html"), None),
-        "figures": [p.as_posix() for p in shown if p.suffix == ".png" and p.stem in KEY_FIGURES],
-    }

@@ -1,103 +1,108 @@
 """Carry out a plan."""
 
+import json
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-import joblib
 from tqdm import tqdm
 
-from strlib.errors import StrlibError, require
-from strlib.files import write_text
-from strlib.runner import report, tables
-from strlib.runner.collect import Finished, lay_out, merge_tables
-from strlib.runner.fingerprint import fingerprints
-from strlib.runner.plan import Job, Plan
-from strlib.runner.request import Request
+from strlib.errors import StrlibError
+from strlib.runner import folder, report
+from strlib.runner.fingerprint import Fingerprints
+from strlib.runner.job import is_table
+from strlib.runner.plan import Plan, Request
+from strlib.runner.sentences import Sentences
 from strlib.runner.store import Outcome, Store
+from strlib.runner.summary import Finished, merge_tables, summarise, table_digests
 
 
 def run(plan: Plan, request: Request) -> Finished:
     """Run every job that has changed, then write the run's folder and print its scores."""
-    store = Store(plan.out / ".jobs")
-    outcomes: dict[str, Outcome] = {}
-    executed = 0
+    store, sentences, keys = Store(plan.out), Sentences(plan), Fingerprints(plan)
+    with store.claimed():
+        print(*(f"Read {account}" for account in plan.accounts), sep="\n", file=sys.stderr)
+        folder.record(store, folder.written(store))  # While the originals that tell are all there.
+        finished, executed = _recall_or_execute(plan, request, store, keys, sentences)
+        is_without_text = [outcome.is_without_text for _, outcome in finished]
+        inputs = [table_digests(finished), plan.values, is_without_text]
+        key = keys.of(inputs, plan.languages)
+        summary = None if request.force else store.recall(key)
+        summary = summary or store.keep(key, summarise(plan, finished, store.scratch))
+        said = json.loads((summary.folder / "summary.json").read_bytes())
+        kept = folder.lay_out(store, _contents(plan, finished, summary, said))
+        if not plan.values["show_text"]:
+            store.forget_text()
 
-    def finished() -> Finished:
-        return [(job, outcomes[str(job)]) for job in plan.jobs if str(job) in outcomes]
-
-    with store.claimed(), tqdm(total=len(plan.jobs), unit="notebook", disable=None) as progress:
-        for waits in (False, True):
-            jobs = [job for job in plan.jobs if job.notebook.reads_results == waits]
-            if waits and jobs:
-                merge_tables(store, finished())
-            pending = []
-            for job, key in zip(jobs, fingerprints(plan, jobs), strict=True):
-                if not request.force and (earlier := store.recall(job, key)):
-                    outcomes[str(job)] = earlier
-                    progress.update()
-                else:
-                    pending.append((job, key))
-            executed += len(pending)
-            for job, outcome in _execute_all(pending, store, request):
-                outcomes[str(job)] = outcome
-                progress.set_postfix_str(str(job), refresh=False)
-                progress.update()
-        lay_out(store, finished())
-        write_text(plan.out / "index.html", report.index_page(plan, finished()))
-    _summarise(plan, finished(), executed)
-    return finished()
-
-
-def _execute_all(
-    pending: list[tuple[Job, str]], store: Store, request: Request
-) -> Iterator[tuple[Job, Outcome]]:
-    if not pending:
-        return
-    from strlib.runner.execute import (
-        execute,
-    )  # papermill is slow to import, and a rerun needs none.
-
-    cores = joblib.cpu_count()
-    # The work happens in kernel processes, so threads are enough to drive them.
-    backend, workers = "threading", min(request.jobs or cores, len(pending))
-    threads = max(cores // workers, 1)
-    with ExitStack() as stack:
-        if request.dask:
-            stack.enter_context(_dask_client(request.dask))
-            backend, workers, threads = "dask", request.jobs or len(pending), 1
-        stack.enter_context(joblib.parallel_config(backend))
-        # With one worker joblib would use this thread, where a notebook would swallow Ctrl-C.
-        parallel = joblib.Parallel(
-            max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=workers
-        )
-        yield from parallel(
-            joblib.delayed(execute)(job, key, store, threads, Path.cwd()) for job, key in pending
-        )
-
-
-def _dask_client(address: str) -> AbstractContextManager[object]:
-    require("distributed", "dask")
-    from distributed import Client
-
-    try:
-        return Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise StrlibError(f"no Dask scheduler answers at {address}: {error}") from error
-
-
-def _summarise(plan: Plan, finished: Finished, executed: int) -> None:
-    if len(scores := tables.read(plan.out / "results", "scores")):
-        headline = tables.headline(scores)
+    if "printed" in said:
         sample = " The sample is model-labelled: these are not results." * (plan.corpus == "sample")
-        print(headline.to_string(index=False))
-        print(f"Spearman with gold.{sample} {tables.dev_note(headline)}".strip())
-    for line in report.skips(plan, finished):
-        print(line)
-    print(
-        f"{executed} executed, {len(finished) - executed} unchanged. Open {plan.out / 'index.html'}"
-    )
-    sys.stdout.flush()
+        print(said["printed"], f"Spearman with gold.{sample} {said['note']}".strip(), sep="\n")
+    counts = f"{executed} executed, {len(finished) - executed} unchanged"
+    lines = [*said["left_out"], *report.skips(plan, finished), *kept]
+    print(*lines, f"{counts}. Open {plan.out / 'index.html'}", sep="\n", flush=True)
     for line in report.failures(finished):
         print(line, file=sys.stderr)
+    if not plan.values["show_text"]:
+        _check_no_text_is_left(store, sentences)
+    return finished
+
+
+def _recall_or_execute(
+    plan: Plan, request: Request, store: Store, keys: Fingerprints, sentences: Sentences
+) -> tuple[Finished, int]:
+    """Each job with its outcome, and how many had to be executed."""
+    outcomes: dict[str, Outcome] = {}
+    executed, execute_all = 0, None
+    with ExitStack() as stack, tqdm(total=len(plan.jobs), unit="notebook", disable=None) as bar:
+        for waits in (False, True):  # A notebook that takes `results` waits for the others' tables.
+            before = [(job, outcomes[str(job)]) for job in plan.jobs if str(job) in outcomes]
+            jobs = [job for job in plan.jobs if ("results" in job.values) == waits]
+            key = {str(job): keys.of_job(job, table_digests(before)) for job in jobs}
+            for job in jobs:
+                is_reusable = not (request.force or job.runs_users_code)
+                if is_reusable and (earlier := store.recall(key[str(job)])):
+                    outcomes[str(job)] = earlier
+                    bar.update()
+            if not (pending := [job for job in jobs if str(job) not in outcomes]):
+                continue
+            from strlib.runner import workers  # Slow to import, and a rerun needs none of it.
+
+            execute_all = execute_all or workers.start(request, pending, store.scratch, stack)
+            from strlib.runner.tidy import tidy
+
+            merge_tables(before, store.scratch)
+            executed += len(pending)
+            # Those that run once cover every language and take longest, so they go first.
+            for job, notebook, outcome in execute_all(sorted(pending, key=lambda j: bool(j.part))):
+                tidy(plan, sentences, job, notebook, outcome)
+                outcomes[str(job)] = store.keep(key[str(job)], outcome)
+                bar.set_postfix_str(str(job), refresh=False)
+                bar.update()
+    return [(job, outcomes[str(job)]) for job in plan.jobs], executed
+
+
+def _contents(
+    plan: Plan, finished: Finished, summary: Outcome, said: dict[str, Any]
+) -> dict[Path, bytes]:
+    """Every file that the run's folder shows."""
+    files = {Path(name): (summary.folder / name).read_bytes() for name in summary.files}
+    del files[Path("summary.json")]
+    with_pages = [job for job, outcome in finished if "notebook.html" in outcome.files]
+    for job, outcome in finished:
+        for name in outcome.files:
+            if name == "notebook.html":
+                files[job.page] = report.notebook_page(job, outcome, with_pages).encode()
+            elif (target := job.shown_at(name)) and not is_table(name):
+                files[target] = (outcome.folder / name).read_bytes()
+    return files | {Path("index.html"): report.index_page(plan, finished, summary, said).encode()}
+
+
+def _check_no_text_is_left(store: Store, sentences: Sentences) -> None:
+    ours = {store.out / name for name, _ in folder.written(store)}
+    others = (p for p in store.out.rglob("*") if p not in ours and store.root not in p.parents)
+    if holding := sorted(map(str, filter(sentences.are_in_file, others))):
+        raise StrlibError(
+            f"the corpus's text is still in {', '.join(holding)}. "
+            "A run deletes no file of yours: clear or move it before you share the folder"
+        )

@@ -1,82 +1,89 @@
 """Finished jobs, kept whole under `.jobs/` so that a later run can skip or resume them."""
 
+import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from strlib.errors import StrlibError
 from strlib.files import write_text
-from strlib.runner.plan import Job
 
 SHOWN = ("notebooks", "results", "figures", "index.html")
+SIGNS_OF_A_RUN = ("written.json", "shown.json", "*/*/outcome.json", "run.lock")
 
 
-@dataclass(frozen=True)
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass
 class Outcome:
-    key: str
-    status: str  # done, skipped or failed
-    message: str
-    files: list[str]
+    folder: Path
+    status: str = "done"  # Or skipped, or failed.
+    message: str = ""
+    is_without_text: bool = False  # Known to hold no sentence and no pair's gold score.
+    files: dict[str, str] = field(default_factory=dict)  # Name: digest.
 
 
-@dataclass(frozen=True)
 class Store:
-    root: Path
+    def __init__(self, out: Path) -> None:
+        self.out, self.root, self.scratch = out, out / ".jobs", out / ".jobs" / "scratch"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Take the run's folder for this process alone, unless it holds someone's own work."""
-        out = self.root.parent
-        if not self.root.is_dir() and (own := [name for name in SHOWN if (out / name).exists()]):
-            raise StrlibError(
-                f"{out} has its own {own[0]}, not made by a run: choose another --out"
-            )
+        if not any(any(self.root.glob(sign)) for sign in SIGNS_OF_A_RUN):
+            in_the_way = [self.out / name for name in SHOWN] + list(self.root.glob("*"))
+            for path in filter(Path.exists, in_the_way):
+                raise StrlibError(f"{path} was not made by a run: choose another --out")
         self.root.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.root / "run.lock")
         try:
-            lock.acquire(timeout=0)
+            lock = FileLock(self.root / "run.lock").acquire(timeout=0)
         except Timeout:
             raise StrlibError(
-                f"another run is using {out}: wait, or choose another --out"
+                f"another run is using {self.out}: wait, or choose another --out"
             ) from None
-        try:
-            shutil.rmtree(self.root / "scratch", ignore_errors=True)  # Left by a killed run.
-            yield
-        finally:
-            lock.release()
+        with lock:
+            shutil.rmtree(self.scratch, ignore_errors=True)  # Left by a killed run.
+            self.scratch.mkdir(exist_ok=True)
+            try:
+                yield
+            finally:
+                shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def folder(self, job: Job) -> Path:
-        return self.root / job.notebook.name / (job.part or "all")
-
-    def scratch(self) -> Path:
-        (self.root / "scratch").mkdir(exist_ok=True)
-        return Path(tempfile.mkdtemp(dir=self.root / "scratch"))
-
-    def keep(self, job: Job, scratch: Path, key: str, status: str, message: str) -> Outcome:
-        # A failure keeps its notebook, to be read, but none of its unfinished results.
-        pattern = {"done": "**/*.*", "failed": "notebook.*"}.get(status)
-        paths = sorted(scratch.glob(pattern)) if pattern else []
-        files = [path.relative_to(scratch).as_posix() for path in paths if path.is_file()]
-        outcome = Outcome(key, status, message, files)
-        write_text(scratch / "outcome.json", json.dumps(asdict(outcome)))
-        folder = self.folder(job)
-        folder.parent.mkdir(exist_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        scratch.rename(folder)
+    def keep(self, key: str, outcome: Outcome) -> Outcome:
+        """Take over a scratch folder in one step. A failure stays there, and replaces nothing."""
+        pattern = {"done": "**/*.*", "failed": "notebook.*"}.get(outcome.status)
+        for path in sorted(outcome.folder.glob(pattern)) if pattern else []:
+            if path.is_file():
+                outcome.files[path.relative_to(outcome.folder).as_posix()] = digest(path)
+        if outcome.status != "failed":
+            record = {name: value for name, value in vars(outcome).items() if name != "folder"}
+            write_text(outcome.folder / "outcome.json", json.dumps(record))
+            (self.root / "store").mkdir(exist_ok=True)
+            shutil.rmtree(self.root / "store" / key, ignore_errors=True)
+            outcome.folder = outcome.folder.rename(self.root / "store" / key)
         return outcome
 
-    def recall(self, job: Job, key: str) -> Outcome | None:
-        """The job's earlier outcome, if it is still true and whole."""
-        folder = self.folder(job)
+    def recall(self, key: str) -> Outcome | None:
+        """An earlier outcome, if it is still whole."""
+        folder = self.root / "store" / key
         try:
-            outcome = Outcome(**json.loads((folder / "outcome.json").read_bytes()))
+            outcome = Outcome(folder, **json.loads((folder / "outcome.json").read_bytes()))
+            is_whole = all(digest(folder / name) == was for name, was in outcome.files.items())
         except (OSError, ValueError, TypeError):
             return None
-        whole = all((folder / file).is_file() for file in outcome.files)
-        return outcome if whole and outcome.key == key and outcome.status != "failed" else None
+        return outcome if is_whole else None
+
+    def forget_text(self) -> None:
+        """Remove the outcomes that may hold text, and the tables that strlib 0.1 merged here."""
+        for record in list(self.root.glob("*/*/outcome.json")):
+            if b'"is_without_text": true' not in record.read_bytes():
+                shutil.rmtree(record.parent)
+        shutil.rmtree(self.root / "results", ignore_errors=True)

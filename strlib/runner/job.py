@@ -1,0 +1,80 @@
+"""A job is one notebook with one set of parameters."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import exists, expanduser
+from pathlib import Path
+from typing import Any
+
+from strlib import corpora, systems
+from strlib.names import listed
+from strlib.runner.notebook import Notebook
+
+NOT_PATHS = {"language", "languages", "split", "read_options", "results", "out"}
+
+
+@dataclass(frozen=True)
+class Job:
+    notebook: Notebook
+    part: str  # A language, with the system where there are several; empty if it runs once.
+    parameters: dict[str, Any]
+
+    def __str__(self) -> str:
+        return f"{self.notebook.name} [{self.part}]" if self.part else self.notebook.name
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.notebook.defaults | self.parameters
+
+    @cached_property
+    def systems(self) -> list[str]:
+        """The systems that its parameters name. A submission is not one."""
+        teams = str(self.values.get("submissions", ""))
+        named = [*listed(self.values.get("systems") or ""), self.values.get("system")]
+        return [name for name in named if name and not (teams and _is_team(name))]
+
+    @property
+    def runs_users_code(self) -> bool:
+        return not (self.notebook.is_bundled and all(map(systems.is_built_in, self.systems)))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The files and folders that its parameters name, as they are spelled there."""
+        words = set()
+        for name in self.values.keys() - NOT_PATHS:
+            value = self.values[name]
+            for text in map(str, value if isinstance(value, list) else [value]):
+                # Alone, in a list, after NAME=, or quoted among a system's settings.
+                words |= {*re.split(r"(?:^|;)[^;=/\\]+=", text), *re.split("[,='\"]", text), text}
+        words -= {*corpora.BUILT_IN, *systems.SYSTEMS}
+        return sorted(word for word in words if exists(expanduser(word)))  # noqa: PTH110, PTH111
+
+    @property
+    def place(self) -> Path:
+        """Its place under `notebooks/` and `figures/`."""
+        return Path(self.notebook.name, self.part)
+
+    @property
+    def page(self) -> Path:
+        return Path("notebooks", f"{self.place}.html")
+
+    def shown_at(self, file: str) -> Path | None:
+        """Where one of its files appears in the run's folder. A table is merged with others."""
+        path = Path(file)
+        if file in ("notebook.ipynb", "notebook.html"):
+            return self.page.with_suffix(path.suffix)
+        if is_table(file) or path.parts[:2] == ("results", "predictions"):
+            return path
+        if path.parts[0] in ("figures", "results"):
+            return Path(path.parts[0], self.place, *path.parts[1:])
+        return None
+
+
+def is_table(file: str) -> bool:
+    return bool(re.fullmatch(r"results/[^/]+\.csv", file))
+
+
+def _is_team(name: str) -> bool:
+    """A submission's name is a plain word: no system's, and with no module, settings or suffix."""
+    return name not in systems.SYSTEMS and not re.search("[:(.]", name) and not Path(name).is_file()

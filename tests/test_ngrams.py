@@ -2,6 +2,7 @@
 
 import math
 import random
+import subprocess
 import sys
 import unicodedata
 from collections import Counter
@@ -10,14 +11,21 @@ from itertools import product
 
 import numba
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import strlib
 from strlib import StrlibError, relatedness
 from strlib.ngrams import NgramConfig, similarity, vectors
 from strlib.ngrams.config import CHOICES
-from strlib.ngrams.symbols import STOP, to_symbols
+from strlib.ngrams.symbols import STOP, as_sides, to_symbols
+from strlib.systems import saved
+from strlib.systems.ngram import Ngrams
+
+SYSTEMS = ["overlap", "satlab", "satlab-tfidf", "lexical"]
 
 
 def plain_counts(text, config):
@@ -133,7 +141,7 @@ def test_vectors_match_the_definition(documents, config):
 
 def test_every_code_point_is_read_as_python_reads_it():
     characters = [chr(point) for point in range(sys.maxunicode + 1) if chr(point) not in "Σİ"]
-    values = to_symbols(characters, NgramConfig(boundaries="none")).values
+    values = to_symbols(as_sides(characters), NgramConfig(boundaries="none")).values
     expected = "".join(unicodedata.normalize("NFC", c).strip().lower() for c in characters)
     assert values[values != STOP].tolist() == list(map(ord, expected))
 
@@ -147,7 +155,7 @@ def test_runs_of_spaces_count_as_typed():
     assert similarity(["a  b"], ["a b"])[0] < 1
 
 
-@pytest.mark.parametrize("system", ["satlab", "satlab-tfidf", "lexical"])
+@pytest.mark.parametrize("system", SYSTEMS)
 def test_results_do_not_depend_on_threads(system, monkeypatch):
     rng = random.Random(2)
     sides = [["".join(rng.choices("abcdefg ", k=90)) for _ in range(3000)] for _ in range(2)]
@@ -171,3 +179,134 @@ def test_bad_settings_name_the_choices():
         NgramConfig(weighting="tf")
     with pytest.raises(StrlibError, match="shortest <= longest"):
         NgramConfig(shortest=3, longest=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("satlab(longst=3)", "shortest, longest"),
+        ("satlab(longest=2.5)", "whole number"),
+        ("satlab(longest=True)", "whole number"),
+        ("satlab-tfidf(lowercase='no')", "True or False"),
+        ("satlab(measure=['dice'])", "a text"),
+        ("lexical(idf=0)", "True or False"),
+        ("lexical(rarity=False)", "idf, folding, co_occurrence"),
+    ],
+)
+def test_wrong_settings_are_refused_by_name(name, message):
+    with pytest.raises(StrlibError, match=message):
+        relatedness(["a"], ["b"], name)
+
+
+@given(st.lists(st.tuples(texts, texts), min_size=1, max_size=6))
+def test_overlap_matches_its_definition(pairs):
+    sets = [[set(unicodedata.normalize("NFC", text).split()) for text in pair] for pair in pairs]
+    expected = [2 * len(a & b) / (len(a) + len(b) or 1) for a, b in sets]
+    assert relatedness(*zip(*pairs, strict=True), "overlap").tolist() == expected
+
+
+def test_words_with_one_hash_stay_apart():
+    assert relatedness(["a\u0862"], ["b\u0461"], "overlap")[0] == 0
+
+
+FITTED = ["lexical", "satlab-tfidf", "satlab(weighting='bm25', measure='dice', shortest=2)"]
+
+
+@pytest.mark.parametrize("name", FITTED)
+def test_fitting_freezes_the_statistics(name, tmp_path):
+    train, test = (strlib.load("sample", "eng", split) for split in ("train", "test"))
+    model = strlib.fit(name, train.drop(columns="score"))
+    assert model.pairwise
+    own = relatedness(train.text1, train.text2, name)
+    np.testing.assert_allclose(
+        relatedness(train.text1, train.text2, model), own, atol=1e-12, rtol=0
+    )
+    scores = relatedness([*test.text1] * 60, [*test.text2] * 60, model)[-len(test) :].tolist()
+    assert scores[:20] == [
+        model.predict([a], [b])[0] for a, b in test[["text1", "text2"]].values[:20]
+    ]
+    model.save(path := tmp_path / "kept.model")
+    assert relatedness(test.text1, test.text2, path).tolist() == scores
+    assert saved.load(path).settings() == model.settings()
+    # Nothing of the order of the texts is kept.
+    turned = strlib.fit(name, train[::-1]).learned
+    assert all(np.array_equal(turned[key], array) for key, array in model.learned.items())
+
+
+def test_frozen_weights_match_the_definition():
+    train = pd.DataFrame({"text1": [f"a{n}" for n in range(15)], "text2": [*"bcdefghijklmnop"]})
+    model = Ngrams(weighting="tfidf", longest=np.int64(1)).fit(train)
+    common, unseen = math.log(30 / 15), math.log(30)
+    assert model.predict(["az"], ["a"]) == pytest.approx(common / math.hypot(common, unseen))
+
+
+def arrow_forms(texts):
+    padded = ["x", *texts, "y"]
+    for kind in (pa.string(), pa.large_string(), pa.string_view()):
+        yield pa.array(padded, kind)[1:-1]
+        yield pa.chunked_array([padded[:2], [], padded[2:]], kind)[1:-1]
+    yield pa.array(padded).dictionary_encode()[1:-1]
+    yield pa.chunked_array([pa.array(part).dictionary_encode() for part in (texts[:1], texts[1:])])
+    for dtype in ("str", "string[python]", "category", object, pd.ArrowDtype(pa.string())):
+        yield pd.Series(padded, dtype=dtype)[1:-1]
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_every_kind_of_column_scores_as_a_list(system):
+    first = ["", " ΟΔΟΣ e\u0301", "😀 水", *(f"word {n}" for n in range(20))]
+    second = ["a", "οδος é", "水", *first[:2:-1]]
+    expected = relatedness(first, second, system).tolist()
+    for one, two in zip(arrow_forms(first), arrow_forms(second), strict=True):
+        assert relatedness(one, two, system).tolist() == expected
+    for column in arrow_forms(["a", "b", None]):
+        with pytest.raises(StrlibError, match=r"texts2\[2\] is"):
+            relatedness(["a"] * 3, column, system)
+
+
+def test_polars_columns_score_as_lists():
+    polars = pytest.importorskip("polars")
+    first, second = ["a text that is not inline", "é", ""], ["a text", "É", "b"]
+    for kind in (polars.String, polars.Categorical):
+        columns = (polars.Series(["x", *side], dtype=kind)[1:] for side in (first, second))
+        assert relatedness(*columns).tolist() == relatedness(first, second).tolist()
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (pd.DataFrame({"a": ["b", "c"]}), "DataFrame of shape"),
+        (pa.table({"a": ["b", "c"]}), "Table of shape"),
+        (np.array([["a"], ["b"]]), "ndarray of shape"),
+        ({"a": "b", "c": "d"}, "not a dict"),
+        ({"a", "b"}, "not a set"),
+        (None, "not a NoneType"),
+        (pa.array([1, 2]), r"texts1\[0\] is 1"),
+        (pa.array([b"a", b"b"]), "not a text"),
+        (pa.array(["é" * 1_000_001, "a"]), "1,000,001 characters"),
+        (pd.Series(["a", "b"], index=[1, 0]), "different orders"),
+    ],
+)
+def test_what_is_no_column_of_texts_is_refused(column, message):
+    with pytest.raises(StrlibError, match=message):
+        relatedness(column, pd.Series(["a", "b"]))
+
+
+def test_a_subclass_gets_lists():
+    class Reversed(Ngrams):
+        def predict(self, texts1, texts2):
+            assert type(texts1) is type(texts2) is list
+            return super().predict([text[::-1] for text in texts1], texts2)
+
+    assert relatedness(pa.array(["ab"]), pd.Series(["ba"]), Reversed()) == 1
+
+
+def test_arrow_columns_need_no_pandas():
+    code = """
+import sys, pyarrow as pa, strlib
+offsets, data = map(pa.py_buffer, (bytes([0, 0, 0, 0, 1, 0, 0, 0]), b"a"))
+column = pa.Array.from_buffers(pa.string(), 1, [None, offsets, data])
+for name in ("overlap", "satlab", "lexical"):
+    assert strlib.relatedness(column, pa.chunked_array([column, column[:0]]), name) == 1
+assert "pandas" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

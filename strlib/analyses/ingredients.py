@@ -44,8 +44,8 @@ def lexical_steps(pairs: pd.DataFrame) -> Steps:
     texts, full = texts_of(pairs), Lexical()
     return {
         "satlab": similarity(*texts),
-        "rarity, within words": replace(full, folding=False, loyalty=False).predict(*texts),
-        "folding": replace(full, loyalty=False).predict(*texts),
+        "rarity, within words": replace(full, folding=False, co_occurrence=False).predict(*texts),
+        "folding": replace(full, co_occurrence=False).predict(*texts),
         "loyalty": full.predict(*texts),
     }
 

@@ -1,8 +1,11 @@
 """The settings that make an n-gram system."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
-from strlib.errors import StrlibError, check_choice
+import numpy as np
+
+from strlib.errors import MAX_TEXT_LENGTH, StrlibError, check_choice
 
 PAIRWISE_WEIGHTINGS = ("binary", "count", "log")
 CHOICES = {
@@ -12,6 +15,17 @@ CHOICES = {
     "measure": ("euclidean", "cosine", "dice"),
 }
 BM25_K1, BM25_B = 1.2, 0.75  # The usual values: the paper does not give its own.
+
+
+def check_types(settings: Any) -> None:
+    """Hold each field of a dataclass to the type of its default: the text "False" would be true."""
+    kinds = {bool: "True or False", int: "a whole number", str: "a text"}
+    for field in fields(settings):
+        value, kind = getattr(settings, field.name), type(field.default)
+        if isinstance(value, np.generic):  # As a sweep over `np.arange` gives.
+            object.__setattr__(settings, field.name, value := value.item())
+        if type(value) is not kind:
+            raise StrlibError(f"{field.name} must be {kinds[kind]}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -27,11 +41,13 @@ class NgramConfig:
     measure: str = "euclidean"
 
     def __post_init__(self) -> None:
+        check_types(self)
         for field, choices in CHOICES.items():
             check_choice(field, getattr(self, field), choices)
-        if not 1 <= self.shortest <= self.longest:
+        if not 1 <= self.shortest <= self.longest <= MAX_TEXT_LENGTH:
             raise StrlibError(
-                f"n-gram lengths need 1 <= shortest <= longest, not {self.shortest}, {self.longest}"
+                f"n-gram lengths need 1 <= shortest <= longest <= {MAX_TEXT_LENGTH:,}, "
+                f"not {self.shortest}, {self.longest}"
             )
 
     @property

@@ -1,7 +1,7 @@
 """How the kernels name an n-gram exactly, without building a string.
 
-An n-gram is (the name of its prefix, its last symbol), which fits one integer key. Its place in a
-hash table is its name in turn. Whole keys are compared, so two n-grams never share a name.
+An n-gram is (the name of its prefix, its last symbol), which fits one integer key. A hash table
+gives each key a name in turn. Whole keys are compared, so two n-grams never share a name.
 """
 
 from typing import Any
@@ -15,14 +15,19 @@ SYMBOL_BITS = 21
 
 
 @kernel
-def key_of(prefix: int, symbol: int) -> np.uint64:
-    return index(((np.int64(prefix) + 1) << SYMBOL_BITS) + symbol)  # Never 0.
+def key_of(prefix: Any, symbol: Any) -> Any:
+    """For one n-gram, or for arrays. The empty prefix is named -1, so a unigram is its own key."""
+    return ((prefix + 1) << SYMBOL_BITS) + symbol
+
+
+def split(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The prefixes and the last symbols."""
+    return (keys >> SYMBOL_BITS) - 1, keys & (1 << SYMBOL_BITS) - 1
 
 
 @kernel
-def is_bare_mark(key: Any, empty_prefix: int) -> Any:
-    """For one key, or an array of them."""
-    return key - key_of(empty_prefix, START) <= END - START
+def is_bare_mark(key: Any) -> Any:
+    return (key == START) | (key == END)
 
 
 @kernel
@@ -32,9 +37,9 @@ def home(key: int, mask: np.uint64) -> np.uint64:
 
 
 @kernel
-def neither_zero(a: int, b: int) -> bool:
+def neither_zero(a: int, b: int) -> Any:
     """`a and b` as one predictable branch: the compiler would make two unpredictable ones."""
-    return min(a, b) > 0
+    return min(index(a), index(b)) > 0
 
 
 @kernel

@@ -7,17 +7,33 @@ A symbol is a code point or a mark. N-grams may run up to a STOP but never inclu
 """
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
-from strlib.compiled import kernel
+from strlib.compiled import index, kernel
+from strlib.errors import StrlibError
 from strlib.ngrams.config import NgramConfig
+from strlib.utf8 import (
+    CHANGES,
+    TABULATED,
+    Column,
+    Texts,
+    as_points,
+    as_text,
+    decode_normalised,
+    nfc_traits,
+    to_nfc,
+)
 
 START, END, STOP = 0x110000, 0x110001, 0x110002  # Past Unicode, so no text can contain them.
-_CASED = 0x20000  # No letter case and no white space lies beyond this code point.
+MARKS = 3
+CHUNK = 250_000  # Bytes for each task: enough to be worth a thread, few enough to stay cached.
+IS_SPACE = np.strings.isspace(np.arange(TABULATED, dtype=np.uint32).view("U1"))
+
+Sides = Sequence[Texts]  # One column of texts, or two. With two, texts 2i and 2i + 1 are pair i.
 
 
 class Symbols(NamedTuple):
@@ -26,52 +42,57 @@ class Symbols(NamedTuple):
     ngram_counts: np.ndarray  # How many n-grams each text holds, repeats included.
 
 
-def to_symbols(texts: Sequence[str], config: NgramConfig) -> Symbols:
-    texts = list(map(partial(normalize, "NFC"), texts))
-    joined = "".join(texts)
-    # Only these two letters lower-case by context or into two characters, which a table cannot do.
-    if config.lowercase and ("Σ" in joined or "İ" in joined):
-        texts = [text.lower() for text in texts]
-        joined = "".join(texts)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return Symbols(
-        *_lay_out(
-            code_points(joined),
-            lengths,
-            *_tables(config.lowercase),
-            config.boundaries != "none",
-            config.shortest,
-            config.longest,
-        )
-    )
+def as_sides(*columns: Column) -> Sides:
+    sides = list(map(Texts.of, columns))
+    if len(sides[0]) != len(sides[-1]):
+        raise StrlibError(f"texts1 has {len(sides[0]):,} texts but texts2 has {len(sides[1]):,}")
+    return sides
 
 
 def interleave(texts1: Sequence[str], texts2: Sequence[str]) -> list[str]:
-    """The kernels' order: texts 2i and 2i + 1 are pair i."""
-    texts = [""] * (2 * len(texts1))
-    texts[::2], texts[1::2] = texts1, texts2
-    return texts
+    return [text for pair in zip(texts1, texts2, strict=True) for text in pair]
 
 
-def code_points(text: str) -> np.ndarray:
-    return np.array([text]).view(np.uint32)
+def chunks(sides: Sides, size: int = CHUNK, most: int = 2**32) -> list[Sides]:
+    """Whole pairs in even chunks: as many as keep each within about `size` bytes, or `most`."""
+    ends = sum(side.offsets - side.offsets[0] for side in sides) + MARKS * np.arange(
+        len(sides[0]) + 1
+    )
+    cuts = np.searchsorted(ends, np.linspace(0, ends[-1], min(ends[-1] // size + 1, most) + 1))
+    bounds = list(pairwise(dict.fromkeys(cuts.tolist()))) or [(0, 0)]
+    return [[side.part(*each) for side in sides] for each in bounds]
+
+
+def to_symbols(sides: Sides, config: NgramConfig) -> Symbols:
+    read_as, traits = _tables(config.lowercase)
+    rewrite = (lambda text: to_nfc(text).lower()) if config.lowercase else to_nfc
+    return lay_out(*decode_normalised(sides, traits, rewrite), config, read_as)
+
+
+def lay_out(
+    points: np.ndarray, spans: np.ndarray, config: NgramConfig, read_as: np.ndarray | None = None
+) -> Symbols:
+    """Trim each span of code points, and put the marks around it."""
+    settings = config.boundaries != "none", config.shortest, config.longest
+    read_as = _tables(False)[0] if read_as is None else read_as
+    return Symbols(*_lay_out(points, spans, read_as, IS_SPACE, *settings))
 
 
 @cache
 def _tables(lowercase: bool) -> tuple[np.ndarray, np.ndarray]:
-    """For each code point: what it is read as, and whether it is white space."""
-    read_as = np.arange(_CASED, dtype=np.uint32)
-    is_space = np.strings.isspace(read_as.view("U1"))
+    """For each code point: what it is read as, and its traits for the quick check."""
+    read_as, traits = np.arange(TABULATED, dtype=np.uint32), nfc_traits().copy()
     if lowercase:
-        alphabet = read_as.tobytes().decode("utf-32", "surrogatepass")
-        read_as = code_points(alphabet.replace("İ", "I").lower())
-    return read_as, is_space
+        read_as[:] = as_points(as_text(read_as).replace("İ", "I").lower())
+        # These two lower-case by context or into two characters, which a table cannot do.
+        traits[as_points("Σİ")] |= CHANGES
+    return read_as, traits
 
 
 @kernel
 def _lay_out(
     points: np.ndarray,
-    lengths: np.ndarray,
+    spans: np.ndarray,
     read_as: np.ndarray,
     is_space: np.ndarray,
     marked: bool,
@@ -79,15 +100,14 @@ def _lay_out(
     longest: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     def blank(at: int) -> bool:
-        return is_space[min(points[np.uint64(at)], _CASED - 1)]
+        return is_space[min(points[index(at)], TABULATED - 1)]
 
-    values = np.empty(len(points) + 3 * len(lengths), np.uint32)
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    ngram_counts = np.zeros(len(lengths), np.int64)
-    text_end = size = 0
-    for text, length in enumerate(lengths):
-        start = text_end
-        end = text_end = start + length
+    values = np.empty((spans[:, 1] - spans[:, 0]).sum() + MARKS * len(spans), np.uint32)
+    offsets = np.zeros(len(spans) + 1, np.int64)
+    ngram_counts = np.zeros(len(spans), np.int64)
+    size = 0
+    for text in range(len(spans)):
+        start, end = spans[text, 0], spans[text, 1]
         while start < end and blank(end - 1):
             end -= 1
         while start < end and blank(start):
@@ -96,14 +116,15 @@ def _lay_out(
             values[size] = START
             size += marked
             for at in range(start, end):
-                point = points[np.uint64(at)]
-                values[np.uint64(size)] = read_as[point] if point < _CASED else point
+                point = points[index(at)]
+                values[index(size)] = read_as[point] if point < TABULATED else point
                 size += 1
             values[size] = END
             size += marked
             values[size] = STOP
             size += 1
-            for n in range(shortest, longest + 1):  # A bare mark is no n-gram.
-                ngram_counts[text] += max(0, end - start + 2 * (marked and n > 1) - n + 1)
+            length = end - start + 2 * marked
+            for n in range(shortest, min(longest, length) + 1):  # A bare mark is no n-gram.
+                ngram_counts[text] += length - n + 1 - 2 * (marked and n == 1)
         offsets[text + 1] = size
     return values[:size], offsets, ngram_counts

@@ -1,21 +1,27 @@
-"""Weighted n-grams of a whole collection of texts, one group of n-grams at a time."""
+"""Weigh n-grams by their counts and, across a collection, by their document frequencies."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from strlib.ngrams import kernels
+from strlib.compiled import index, kernel, on_all_cores
+from strlib.ngrams.collection import Collection, Level
 from strlib.ngrams.config import BM25_B, BM25_K1, NgramConfig
-from strlib.ngrams.hashing import is_bare_mark, table_size
-from strlib.ngrams.symbols import Symbols
+from strlib.ngrams.hashing import is_bare_mark
+from strlib.ngrams.kernels import SHARED, SIZE1, SIZE2, terms
+from strlib.ngrams.symbols import Sides, Symbols, chunks, to_symbols
+from strlib.ngrams.vocabulary import ROOT, Learned, Trie, look_up, merge
 
-GROUPS = 32  # Fixed, so that the order of addition does not depend on the number of threads.
+# An n-gram in a pair. Its count in the first text is the low half, and in the second the high half.
+TALLY = np.dtype([("pair", np.uint32), ("name", np.uint32), ("counts", np.uint64)])
+SEEN = np.dtype([("text", np.uint32), ("tally", np.uint32), ("df", np.uint32)])
 
 
-def count_weights(symbols: Symbols, config: NgramConfig) -> np.ndarray:
+def count_weights(parts: list[Symbols], config: NgramConfig) -> np.ndarray:
     """The weight of each count that can occur."""
-    counts = np.arange(np.diff(symbols.offsets).max() + 2, dtype=np.float64)
+    longest = max(np.diff(part.offsets).max(initial=0) for part in parts)
+    counts = np.arange(longest + 2, dtype=np.float64)
     if config.weighting == "binary":
         return np.minimum(counts, 1)
     if config.weighting == "log":
@@ -23,38 +29,133 @@ def count_weights(symbols: Symbols, config: NgramConfig) -> np.ndarray:
     return counts
 
 
-class Collection:
-    """Texts whose n-grams are named one group at a time, so that no vocabulary is ever held."""
+class Weighted:
+    """Some texts, with the statistics that were `learned` elsewhere, or else with their own."""
 
-    def __init__(self, symbols: Symbols, config: NgramConfig) -> None:
-        self.symbols, self.config = symbols, config
-        rows = np.empty(len(symbols.values), kernels.ROW)
-        bounds = kernels.group_starts(symbols.values, symbols.offsets, GROUPS, rows)
-        self.groups = [rows[begin:end] for begin, end in pairwise(bounds) if begin < end]
-        self.weights = count_weights(symbols, config)
-        texts = len(symbols.ngram_counts)
-        df = np.arange(1, texts + 1)
-        idf = np.ones(texts) if config.pairwise else np.log(texts / df)
-        self.saturations = np.empty(0)
+    def __init__(self, sides: Sides, config: NgramConfig, learned: Learned | None = None) -> None:
+        parts = list(on_all_cores(lambda chunk: to_symbols(chunk, config), chunks(sides)))
+        self.config, self.learned = config, learned
+        self.collection = Collection(parts, config.longest)
+        lengths = np.concatenate([part.ngram_counts for part in parts])
+        self.pairs = (len(lengths) + 1) // 2
+        self.totals = learned or {"texts": np.array(len(lengths)), "length": lengths.sum()}
+        self.weights, self.saturations = count_weights(parts, config), np.empty(0)
         if config.weighting == "bm25":
-            idf = np.log(1 + (texts - df + 0.5) / (df + 0.5))
-            relative_length = symbols.ngram_counts * texts / max(symbols.ngram_counts.sum(), 1)
-            self.saturations = BM25_K1 * (1 - BM25_B + BM25_B * relative_length)
-        self.idf = np.append(0, idf)  # Indexed by df.
+            relative = np.append(lengths, 0) * self.totals["texts"] / max(self.totals["length"], 1)
+            self.saturations = BM25_K1 * (1 - BM25_B + BM25_B * relative)
 
-    def ngrams(self, group: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For each n-gram length: a group's rows, the name of each, and the table of names."""
-        rows = group.view(np.uint64).copy().view(kernels.ROW)  # Whole words copy far faster.
-        names, keys = np.zeros(len(rows), np.uint32), np.empty(len(rows), np.uint64)
-        slots = table_size(0)
-        for n in range(1, self.config.longest + 1):
-            rows = rows[: kernels.lengthen(self.symbols.values, rows, names, keys)]
-            table = np.zeros(slots, kernels.ENTRY)
-            while (distinct := kernels.name_ngrams(rows, keys, table, names)) < 0:
-                table = np.zeros(4 * len(table), kernels.ENTRY)
+    def learn(self) -> Learned:
+        """The statistics of these texts, to weigh others by."""
+        groups = list(
+            self.collection.map(lambda levels: [(at.keys, _tally(at)[1]) for at in levels])
+        )
+        df = np.concatenate([[], *(df for group in groups for _, df in group)])
+        return merge([[keys for keys, _ in group] for group in groups], df=df) | self.totals
+
+    def sums(self, scales: np.ndarray, dice: bool) -> np.ndarray:
+        """What the measures need, for each pair."""
+
+        def sum_group(levels: Iterator[Level]) -> np.ndarray:
+            sums = np.zeros((self.pairs, 3))
+            for _, tallies, idf in self._with_idf(levels):
+                _sum(tallies, idf, self.weights, self.saturations, scales, dice, sums)
+            return sums
+
+        total = np.zeros((self.pairs, 3))
+        for sums in self.collection.map(sum_group):
+            total += sums
+        return total
+
+    def entries(self) -> tuple[list[Trie], np.ndarray, np.ndarray, np.ndarray]:
+        """The n-grams; and for each one in each pair: the pair, its number, and its two weights."""
+        tries: list[Trie] = []
+        found, size = [(np.empty(0, int), np.empty(0, int), np.empty((0, 2)))], 0
+        for levels in self.collection.map(lambda levels: levels):
+            tries.append([])
+            for keys, tallies, idf in self._with_idf(levels):
+                weights = _weigh_each(tallies, idf, self.weights, self.saturations)
+                found.append((tallies["pair"], tallies["name"] + np.int64(size), weights))
+                tries[-1].append(keys)
+                size += len(keys)
+        pairs, numbers, weights = map(np.concatenate, zip(*found, strict=True))
+        return tries, pairs, numbers, weights
+
+    def _with_idf(self, levels: Iterator[Level]) -> Iterator[tuple[np.ndarray, ...]]:
+        """For each level: its keys, their tallies in each pair, and their IDFs."""
+        places, texts = ROOT, self.totals["texts"]
+        for n, level in enumerate(levels, 1):
+            tallies, df = _tally(level)
+            if self.learned:
+                places = look_up(level.keys, places, self.learned["ngrams"])
+                df = self.learned["df"][places].clip(min=1)  # Unseen is as rare as can be.
+            if self.config.weighting == "bm25":
+                idf = np.log(1 + (texts - df + 0.5) / (df + 0.5))
+            else:
+                idf = np.ones(len(df)) if self.config.pairwise else np.log(texts / df)
             if n == 1:
-                table["df"][is_bare_mark(table["key"], 0)] = 0  # It then weighs nothing.
-            if n >= self.config.shortest:
-                yield rows, names[: len(rows)], table
-            # Guess the next length's room; a wrong guess only costs a second try.
-            slots = table_size(min(32 * distinct // n, 2 * len(rows)))
+                idf[is_bare_mark(level.keys)] = 0
+            yield level.keys, tallies if n >= self.config.shortest else tallies[:0], idf
+
+
+def _tally(level: Level) -> tuple[np.ndarray, np.ndarray]:
+    """The tallies of a level's n-grams in each pair, and their document frequencies."""
+    seen, tallies = np.zeros(len(level.keys), SEEN), np.empty(len(level.rows) + 1, TALLY)
+    return tallies[: _fill_tallies(level.rows, level.names, seen, tallies)], seen["df"]
+
+
+@kernel
+def _fill_tallies(
+    rows: np.ndarray, names: np.ndarray, seen: np.ndarray, tallies: np.ndarray
+) -> int:
+    size = index(0)
+    for i in range(len(rows)):
+        text, ngram = index(rows[i]) >> index(32), seen[np.uint32(names[i])]
+        # Each n-gram remembers its last text, counted from 2. Those of a pair differ in one bit.
+        change = np.uint32(ngram.text ^ text + index(2))
+        new = index(change > 1)
+        place = ngram.tally + new * (size - ngram.tally)
+        ngram.text, ngram.tally, ngram.df = text + index(2), place, ngram.df + (change > 0)
+        tallies[size].pair, tallies[size].name, tallies[size].counts = text >> index(1), names[i], 0
+        tallies[place].counts += index(1) << index(32) * (text & index(1))
+        size += new
+    return int(size)
+
+
+@kernel
+def _weigh(tally: Any, idf: float, weights: Any, saturations: Any) -> tuple[float, float]:
+    """An n-gram's weight in each text of a pair. `saturations` is empty except for BM25."""
+    a, b = weights[np.uint32(tally.counts)], weights[tally.counts >> index(32)]
+    if len(saturations):
+        a = a * (BM25_K1 + 1) / (a + saturations[2 * tally.pair])
+        b = b * (BM25_K1 + 1) / (b + saturations[2 * tally.pair + 1])
+    return a * idf, b * idf
+
+
+@kernel
+def _weigh_each(
+    tallies: np.ndarray, idf: np.ndarray, weights: np.ndarray, saturations: np.ndarray
+) -> np.ndarray:
+    both = np.empty((len(tallies), 2))
+    for i, tally in enumerate(tallies):
+        both[i, 0], both[i, 1] = _weigh(tally, idf[tally.name], weights, saturations)
+    return both
+
+
+@kernel
+def _sum(
+    tallies: np.ndarray,
+    idf: np.ndarray,
+    weights: np.ndarray,
+    saturations: np.ndarray,
+    scales: np.ndarray,
+    dice: bool,
+    sums: np.ndarray,
+) -> None:
+    for tally in tallies:
+        a, b = _weigh(tally, idf[tally.name], weights, saturations)
+        if dice:
+            a, b = a * scales[2 * tally.pair], b * scales[2 * tally.pair + 1]
+        both, left, right = terms(a, b, dice)
+        sums[tally.pair, SHARED] += both
+        sums[tally.pair, SIZE1] += left
+        sums[tally.pair, SIZE2] += right

@@ -1,19 +1,16 @@
-"""Count n-grams within words. Words repeat, so each distinct one is taken apart only once."""
+"""Split texts into words, and give each distinct word a number."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from strlib.compiled import cores, index, kernel, on_all_cores
-from strlib.ngrams.hashing import home, key_of, table_size
-from strlib.ngrams.symbols import END, START, STOP, code_points
+from strlib.compiled import index, kernel, on_all_cores
+from strlib.ngrams.hashing import home, table_size
+from strlib.ngrams.symbols import IS_SPACE, Sides, chunks
+from strlib.utf8 import TABULATED, as_points, decode_normalised, nfc_traits
 
-SPACE = ord(" ")
-TALLY = np.dtype([(field, np.uint32) for field in ("text", "count1", "count2", "holders")])
-WORDS_PER_THREAD = 20_000  # Fewer are not worth one.
-CHUNK = 1000  # Texts to join at once: one emoji widens every character of a Python string.
+WORD = np.dtype([("hash", np.uint32), ("length", np.uint32), ("end", np.uint64)])
 
 
 class Lists(NamedTuple):
@@ -22,67 +19,40 @@ class Lists(NamedTuple):
     values: np.ndarray
     offsets: np.ndarray
 
-    def sums(self, worth: np.ndarray, times: np.ndarray | None = None) -> np.ndarray:
-        """For each list, the total of `worth[value]`, each multiplied by its entry in `times`."""
-        return _sums(*self, worth, times)
+
+def word_overlap(sides: Sides) -> np.ndarray:
+    """Dice over each pair's two sets of words."""
+
+    def score(chunk: Sides) -> np.ndarray:
+        words, spans = number_words(*decode_normalised(chunk, nfc_traits()))
+        return _dice(*words, len(spans))
+
+    return np.concatenate(list(on_all_cores(score, chunks(sides))))
 
 
-class Overlap(NamedTuple):
-    words: Lists  # The words of each text.
-    ngrams: Lists  # The n-grams of each word, repeats included.
-    holders: np.ndarray  # For each n-gram, how many texts hold it.
-    shared: Lists  # The n-grams that both texts of each pair hold...
-    common: np.ndarray  # ...and the geometric mean of their two counts.
+def number_words(points: np.ndarray, spans: np.ndarray) -> tuple[Lists, np.ndarray]:
+    """Each text's words as numbers, and a span of `points` for each distinct word."""
+    found = np.empty(len(points) // 2 + len(spans) + 1, WORD)
+    offsets = _split(points, spans, IS_SPACE, found)
+    numbers = np.empty(offsets[-1], np.uint32)
+    table = np.zeros(table_size(2 * len(numbers)), np.uint32)
+    distinct = found[: _number(points, found, table, numbers)]
+    ends = distinct["end"].astype(np.int64)
+    return Lists(numbers, offsets), np.column_stack([ends - distinct["length"], ends])
 
 
-def count_overlap(texts: list[str], longest: int, rewrite: Callable[[str], str]) -> Overlap:
-    """Texts 2i and 2i + 1 are pair i. Each character is passed through `rewrite` first."""
-    chunks = (" ".join(texts[at : at + CHUNK]) + " " for at in range(0, len(texts), CHUNK))
-    points = np.concatenate(list(map(code_points, chunks)))
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
-    *words, symbols = _number_words(points, lengths, *_table(points, rewrite))
-    # A small table is faster, and nearly always enough. The large one has room for every n-gram.
-    for room in (len(symbols), 2 * longest * len(symbols)):
-        *ngrams, distinct = _number_ngrams(symbols, longest, table_size(room))
-        if distinct:
-            break
-    return _overlap(Lists(*words), Lists(*ngrams), distinct)
-
-
-def _overlap(words: Lists, ngrams: Lists, distinct: int) -> Overlap:
-    """Each core tallies some of the pairs. Counts are whole numbers, so the split cannot matter."""
-    sizes = words.sums(np.diff(ngrams.offsets)).reshape(-1, 2).min(axis=1)
-    cuts = np.linspace(0, len(sizes), min(cores(), len(words.values) // WORDS_PER_THREAD + 1) + 1)
-
-    def tally(pairs: tuple[int, int]) -> tuple[np.ndarray, ...]:
-        begin, end = pairs
-        offsets, most_shared = words.offsets[2 * begin : 2 * end + 1], int(sizes[begin:end].sum())
-        return _tally(words.values, offsets, *ngrams, distinct, most_shared)
-
-    holders, *parts = zip(*on_all_cores(tally, list(pairwise(cuts.astype(int)))), strict=True)
-    shared, counts, common = map(np.concatenate, parts)
-    return Overlap(
-        words,
-        ngrams,
-        np.array(holders, np.int64).sum(axis=0),
-        Lists(shared, np.append(0, counts.cumsum())),
-        common,
-    )
-
-
-def _table(
-    points: np.ndarray, rewrite: Callable[[str], str]
-) -> tuple[np.ndarray, np.ndarray, int, int]:
-    """As lists, what each code point becomes; and how many symbols and spaces that makes in all."""
-    counts = _histogram(points, points.max() + 1)
+def rewritten(
+    points: np.ndarray, spans: np.ndarray, rewrite: Callable[[str], str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same texts, with each character passed through `rewrite`."""
+    counts = _histogram(points, points.max(initial=0) + 1)
     present = np.flatnonzero(counts)
-    rewritten = [rewrite(chr(point)) for point in present]
+    becomes = list(map(rewrite, map(chr, present.tolist())))
     lengths = np.zeros_like(counts)
-    lengths[present] = list(map(len, rewritten))
-    values = np.array(list(map(ord, "".join(rewritten))), np.uint32)
-    spaces = counts[present] @ [each.count(" ") for each in rewritten]
-    bounds = np.append(0, lengths.cumsum()).astype(np.uint32)
-    return values, bounds, int(lengths @ counts), int(spaces)
+    lengths[present] = list(map(len, becomes))
+    table = as_points("".join(becomes) + " "), np.append(0, lengths.cumsum()).astype(np.uint32)
+    output = np.empty((lengths * counts).sum() + 1, np.uint32)
+    return output, _rewrite(points, spans, *table, output)
 
 
 @kernel
@@ -94,130 +64,75 @@ def _histogram(points: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _number_words(
-    points: np.ndarray,
-    lengths: np.ndarray,
-    becomes: np.ndarray,
-    bounds: np.ndarray,
-    total: int,
-    spaces: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each text's words as numbers, and the distinct words as START w o r d END STOP."""
-    words, starts = np.empty(spaces, np.uint32), np.empty(spaces, np.uint32)
-    table = np.zeros(table_size(spaces * 4 // 3), np.uint32)  # A word's number plus one, or 0.
-    mask = index(len(table) - 1)
-    symbols, offsets = np.empty(2 * total + 4, np.uint32), np.zeros(len(lengths) + 1, np.int64)
-    one = index(1)
-    size = distinct = start = key = index(0)
-    end, read = one, 0
-    for text, length in enumerate(lengths):
-        for point in points[read : read + length]:
-            for at in range(bounds[point], bounds[point + one]):
-                # A word is written after the distinct ones, and stays there only if it is new.
-                if becomes[index(at)] != SPACE:
-                    symbols[end] = becomes[index(at)]
-                    key, end = key * index(1_000_003) + symbols[end], end + one
-                elif end > start + one:
-                    symbols[start], symbols[end], symbols[end + one] = START, END, STOP
-                    slot = home(key, mask)
-                    while table[slot] and not _same(symbols, start, starts[table[slot] - one]):
-                        slot = (slot + one) & mask
-                    if not table[slot]:
-                        starts[distinct], table[slot] = start, distinct + one
-                        distinct, start = distinct + one, end + index(2)
-                    words[size] = table[slot] - one
-                    size, key, end = size + one, index(0), start + one
-        read += length
-        offsets[text + 1] = size
-    return words[:size], offsets, symbols[:start]
-
-
-@kernel
-def _same(symbols: np.ndarray, one: np.uint64, two: np.uint64) -> bool:
-    one, two = index(one), index(two)
-    while (symbols[one] == symbols[two]) & (symbols[one] != END):
-        one, two = one + index(1), two + index(1)
-    return symbols[one] == symbols[two]
-
-
-@kernel
-def _number_ngrams(
-    symbols: np.ndarray, longest: int, slots: int
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each word's n-grams as numbers from 1; and the next number, or 0 if `slots` are too few."""
-    stops = np.flatnonzero(symbols == STOP)
-    table, keys = np.zeros(slots, np.uint32), np.empty(slots, np.uint64)
-    mask = index(slots - 1)
-    names = np.empty(longest * len(symbols) + 1, np.uint32)
-    offsets = np.zeros(len(stops) + 1, np.int64)
-    prefixes = np.zeros(len(symbols), np.uint32)
-    distinct, size, start = index(1), index(0), 0
-    for word in range(len(stops)):
-        stop = int(stops[word])
-        for n in range(longest):
-            for at in range(index(start), index(max(stop - n, 0))):
-                symbol = symbols[at + index(n)]
-                key = key_of(prefixes[at], symbol)
-                slot = home(key, mask)
-                while table[slot] and keys[table[slot]] != key:
-                    slot = (slot + index(1)) & mask
-                if not table[slot]:
-                    table[slot], keys[distinct] = distinct, key
-                    distinct += index(1)
-                    if distinct > slots * 2 // 3:
-                        return names, offsets, 0
-                names[size] = prefixes[at] = table[slot]
-                size += index((n > 0) | (symbol < START))  # A bare mark is no n-gram.
-        offsets[word + 1], start = size, stop + 1
-    return names[:size], offsets, int(np.int64(distinct))
-
-
-@kernel
-def _tally(
-    words: np.ndarray,
-    text_offsets: np.ndarray,
-    ngrams: np.ndarray,
-    word_offsets: np.ndarray,
-    distinct: int,
-    most_shared: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """One pass over all n-grams. Each remembers the last text it was in, so nothing is cleared."""
-    tallies = np.zeros(distinct, TALLY)
-    shared, common = np.empty(most_shared + 1, np.uint32), np.empty(most_shared + 1)
-    counts = np.zeros(len(text_offsets) // 2, np.int64)
-    size = index(0)
-    for pair in range(len(counts)):
-        begin, middle, end = text_offsets[2 * pair : 2 * pair + 3]
-        one, two, first = np.uint32(2 * pair + 1), np.uint32(2 * pair + 2), size
-        # Arithmetic, because an `if` on whether an n-gram was met already would be unpredictable.
-        for word in words[begin:middle]:
-            for at in range(index(word_offsets[word]), index(word_offsets[word + 1])):
-                tally = tallies[ngrams[at]]
-                tally.holders += tally.text != one
-                tally.count1 = tally.count1 * (tally.text == one) + 1
-                tally.text = one
-        for word in words[middle:end]:
-            for at in range(index(word_offsets[word]), index(word_offsets[word + 1])):
-                tally = tallies[ngrams[at]]
-                shared[size] = ngrams[at]
-                size += index(tally.text == one)
-                tally.holders += tally.text != two
-                tally.count2 = tally.count2 * (tally.text == two) + 1
-                tally.text = two
-        for at in range(first, size):
-            common[at] = np.sqrt(float(tallies[shared[at]].count1) * tallies[shared[at]].count2)
-        counts[pair] = size - first
-    return tallies["holders"].copy(), shared[:size], counts, common[:size]
-
-
-@kernel
-def _sums(
-    values: np.ndarray, offsets: np.ndarray, worth: np.ndarray, times: np.ndarray | None
+def _rewrite(
+    points: np.ndarray, spans: np.ndarray, becomes: np.ndarray, bounds: np.ndarray, out: np.ndarray
 ) -> np.ndarray:
-    sums = np.zeros(len(offsets) - 1)
-    for i in range(len(sums)):
-        total = 0.0
-        for at in range(index(offsets[i]), index(offsets[i + 1])):
-            total += worth[index(values[at])] * (1 if times is None else times[at])
-        sums[i] = total
-    return sums
+    new_spans, size, one = np.empty_like(spans), index(0), index(1)
+    for text in range(len(spans)):
+        new_spans[text, 0] = size
+        for at in range(index(spans[text, 0]), index(spans[text, 1])):
+            first, last = index(bounds[points[at]]), index(bounds[points[at] + one])
+            # Two symbols are written whether or not both count, so the loop is seldom entered.
+            out[size], out[size + one] = becomes[first], becomes[first + one]
+            for more in range(index(2), last - first):
+                out[size + more] = becomes[first + more]
+            size += last - first
+        new_spans[text, 1] = size
+    return new_spans
+
+
+@kernel
+def _split(
+    points: np.ndarray, spans: np.ndarray, is_space: np.ndarray, found: np.ndarray
+) -> np.ndarray:
+    """Fill `found` with the words of each text in turn, and return the texts' offsets in it."""
+    offsets, size = np.zeros(len(spans) + 1, np.int64), index(0)
+    for text in range(len(spans)):
+        hashed = length = 0
+        for at in range(index(spans[text, 0]), index(spans[text, 1])):
+            # The word so far is always written, and a space moves on: no `if` to mispredict.
+            word, space = found[size], is_space[min(points[at], np.uint32(TABULATED - 1))]
+            word.hash, word.length, word.end = hashed, length, at
+            size += index(space & (length > 0))
+            hashed, length = (hashed * 1025 + points[at]) & space - 1, (length + 1) & space - 1
+        found[size].hash, found[size].length, found[size].end = hashed, length, spans[text, 1]
+        offsets[text + 1] = size = size + index(length > 0)
+    return offsets
+
+
+@kernel
+def _number(points: np.ndarray, found: np.ndarray, table: np.ndarray, numbers: np.ndarray) -> int:
+    """Fill `numbers`, move the distinct words to the front, and return how many there are."""
+    mask, distinct, one = index(len(table) - 1), index(0), index(1)
+    for i in range(len(numbers)):
+        word = found[i]
+        slot = home(word.hash, mask)
+        while table[slot]:  # A word's number plus one.
+            known = found[table[slot] - one]
+            if known.hash == word.hash and known.length == word.length:
+                back = index(word.length)
+                while back and points[word.end - back] == points[known.end - back]:
+                    back -= one
+                if not back:
+                    break
+            slot = (slot + one) & mask
+        else:
+            found[distinct] = word
+            table[slot] = distinct = distinct + one
+        numbers[i] = table[slot] - one
+    return int(distinct)
+
+
+@kernel
+def _dice(words: np.ndarray, offsets: np.ndarray, distinct: int) -> np.ndarray:
+    scores = np.empty(len(offsets) // 2)
+    last_text = np.full(distinct, -2)  # Where each word was last met, so that nothing is cleared.
+    for pair in range(len(scores)):
+        shared = size = 0
+        for text in range(2 * pair, 2 * pair + 2):
+            for at in range(index(offsets[text]), index(offsets[text + 1])):
+                size += last_text[words[at]] != text
+                shared += last_text[words[at]] == text ^ 1
+                last_text[words[at]] = text
+        scores[pair] = 2 * shared / max(size, 1)
+    return scores

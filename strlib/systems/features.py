@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, solve_triangular
 from strlib.neural import Encoder
 from strlib.neural.layers import LAYERS, read_layers
 from strlib.ngrams.symbols import interleave
-from strlib.systems.lexical import UNSEEN_TEXTS, Lexical, rarity
+from strlib.systems.lexical import UNSEEN_TEXTS, Lexical, idf
 
 EARLY, MIDDLE, LAST = range(LAYERS)
 WHITENING_RIDGE = 5  # Directions with less than this many times the mean variance are left alone.
@@ -67,7 +67,7 @@ class Features:
     def surface(self) -> np.ndarray:
         """(pair, 4): overlap with and without weights, and the shorter and the longer length."""
         lengths = np.log1p(list(map(len, interleave(self.texts1, self.texts2)))).reshape(-1, 2)
-        unweighted = Lexical(rarity=False, loyalty=False).predict(self.texts1, self.texts2)
+        unweighted = Lexical(idf=False, co_occurrence=False).predict(self.texts1, self.texts2)
         return np.column_stack([self.lexical, unweighted, np.sort(lengths)])
 
     @cached_property
@@ -93,7 +93,7 @@ class Features:
     def _token_idf(self) -> np.ndarray:
         texts, ids = 2 * self.size, self.layers.token_ids
         holders = np.bincount(np.unique(ids * texts + self.layers.token_texts) // texts)
-        return rarity(holders[ids], texts)
+        return idf(holders[ids], texts)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

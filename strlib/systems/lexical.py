@@ -1,48 +1,134 @@
 """Our best system with no model and no labels: weighted overlap of character n-grams.
 
 With a and b the counts of an n-gram in the two texts, a pair scores 2 Σ w √(ab) / Σ w (a + b).
-An n-gram's weight w comes from the file: it is high if few texts hold it (rarity), and if the
-partners of those texts tend to hold it too (loyalty), as happens with topics but not with grammar.
+An n-gram's weight w is high if few texts hold it (IDF), and if the partners of those texts tend to
+hold it too (co-occurrence), as happens with topics but not with grammar.
 """
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from strlib.compiled import on_all_cores
+from strlib.ngrams.config import check_types
 from strlib.ngrams.folding import fold, lower
-from strlib.ngrams.symbols import interleave
-from strlib.ngrams.words import count_overlap
-from strlib.systems.base import System
+from strlib.ngrams.scoring import ratio
+from strlib.ngrams.symbols import Sides, as_sides, chunks
+from strlib.ngrams.vocabulary import Learned, Ngram, Trie, merge, places_in, spell
+from strlib.ngrams.within_words import Counts, Part, count, name_ngrams, sums
+from strlib.systems.ngram import TextStatistics
+from strlib.utf8 import Column
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 LONGEST = 4
 UNSEEN_TEXTS = 20  # Added to the file's, so that in a file of one pair all weights are near equal.
+BLOCK = 32_000_000  # Bytes to count at once. A larger file is gone through twice, to bound memory.
 
 
 @dataclass
-class Lexical(System):
+class Lexical(TextStatistics):
     """The fields are the ingredients: switch one off to see what it adds."""
 
-    rarity: bool = True
+    idf: bool = True
     folding: bool = True
-    loyalty: bool = True
+    co_occurrence: bool = True
 
-    def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        texts = interleave(texts1, texts2)
-        overlap = count_overlap(texts, LONGEST, fold if self.folding else lower)
-        weights = np.ones(len(overlap.holders))
-        if self.rarity:
-            weights *= rarity(overlap.holders, len(texts)) ** 2
-        if self.loyalty:
-            together = 2 * np.bincount(overlap.shared.values, minlength=len(weights))
-            weights *= np.sqrt((together + 1) / (overlap.holders + 1))
-        shared = 2 * overlap.shared.sums(weights, overlap.common)
-        total = overlap.words.sums(overlap.ngrams.sums(weights)).reshape(-1, 2).sum(axis=1)
-        return np.divide(shared, total, out=np.zeros(len(total)), where=total > 0).clip(max=1)
+    reads_utf8 = True
+
+    def __post_init__(self) -> None:
+        check_types(self)
+        self.arguments = {name: getattr(self, name) for name in self.arguments}
+        self.learns_from_texts = self.idf or self.co_occurrence
+
+    def learn(self, sides: Sides) -> Learned:
+        tries, df, shared = [], [], []
+        for block in chunks(sides, BLOCK):
+            own, parts, counts = self._count(block)
+            tries += own
+            df.append(sum(each.df for each in counts))
+            shared.append(sum(each.shared for each in counts))
+            del parts, counts  # Or they would still be held while the next block is counted.
+        learned = merge(tries, df=np.hstack(df), shared=np.hstack(shared))
+        return learned | {"texts": np.array(2 * len(sides[0]))}
+
+    def predict(self, texts1: Column, texts2: Column) -> np.ndarray:
+        blocks = chunks(sides := as_sides(texts1, texts2), BLOCK)
+        learned = self.learn(sides) if len(blocks) > 1 and not self.pairwise else self.frozen
+        return np.concatenate([self._scores(block, learned) for block in blocks])
+
+    def contributions(self, text1: str, text2: str) -> dict[Ngram, float]:
+        tries, (part,), (counts,) = self._count(as_sides([text1], [text2]))
+        weights = self._weights(tries, [counts], 2, self.frozen)
+        shares = 2 * weights[counts.common.values] * counts.means / _totals(part, weights)
+        ngrams = list(spell(tries))
+        return {ngrams[at]: share for at, share in zip(counts.common.values, shares, strict=True)}
+
+    def counts(self, texts: Column) -> csr_array:
+        """A row of counts for each text. N-grams that `fit` did not meet follow its vocabulary."""
+        from scipy.sparse import csr_array, vstack
+
+        tries, parts = name_ngrams(as_sides(texts), LONGEST, fold if self.folding else lower)
+        columns, known = _places(tries, self.learned), len(self.learned["ngrams"])
+        unseen = np.flatnonzero(columns == known - 1)
+        columns[unseen] = known + np.arange(len(unseen))
+
+        def matrix(values: np.ndarray, offsets: np.ndarray, width: int) -> csr_array:
+            return csr_array((np.ones(len(values)), values, offsets), (len(offsets) - 1, width))
+
+        blocks = []
+        for words, ngrams in parts:
+            by_word = matrix(columns[ngrams.values], ngrams.offsets, known + len(unseen))
+            blocks.append(matrix(*words, by_word.shape[0]) @ by_word)
+        return vstack(blocks, format="csr")
+
+    def weights(self, df: np.ndarray, shared: np.ndarray, texts: Any) -> np.ndarray:
+        """Of `texts` texts, `df` hold an n-gram, and `shared` have a partner that holds it too."""
+        weights = idf(df, texts) ** 2 if self.idf else np.ones(len(df))
+        return weights * np.sqrt((shared + 1) / (df + 1)) if self.co_occurrence else weights
 
     def settings(self) -> dict[str, object]:
-        return {"ngrams": f"1-{LONGEST}"} | asdict(self)
+        return {"ngrams": f"1-{LONGEST}"} | asdict(self) | super().settings()
+
+    def _count(self, sides: Sides) -> tuple[list[Trie], list[Part], list[Counts]]:
+        tries, parts = name_ngrams(sides, LONGEST, fold if self.folding else lower)
+        distinct = sum(len(keys) for trie in tries for keys in trie)
+        return tries, parts, list(on_all_cores(lambda part: count(part, distinct), parts))
+
+    def _weights(
+        self, tries: list[Trie], counts: list[Counts], texts: int, learned: Learned
+    ) -> np.ndarray:
+        if learned:
+            places = _places(tries, learned)
+            return self.weights(learned["df"][places], learned["shared"][places], learned["texts"])
+        df, shared = np.sum([(each.df, each.shared) for each in counts], axis=0)
+        return self.weights(df, shared, texts)
+
+    def _scores(self, sides: Sides, learned: Learned) -> np.ndarray:
+        tries, parts, counts = self._count(sides)
+        weights = self._weights(tries, counts, 2 * len(sides[0]), learned)
+
+        def score(number: int) -> np.ndarray:
+            shared = sums(counts[number].common, weights, counts[number].means)
+            return ratio(2 * shared, _totals(parts[number], weights)).clip(max=1)
+
+        return np.concatenate(list(on_all_cores(score, range(len(parts)))))
 
 
-def rarity(holders: np.ndarray, texts: int) -> np.ndarray:
-    """Inverse document frequency, for something that `holders` of a file's `texts` contain."""
-    return np.log((texts + UNSEEN_TEXTS) / np.maximum(holders, 1))
+def idf(df: np.ndarray, texts: Any) -> np.ndarray:
+    """Inverse document frequency. What no text holds is as rare as what one does."""
+    return np.log((texts + UNSEEN_TEXTS) / np.maximum(df, 1))
+
+
+def _places(tries: list[Trie], learned: Learned) -> np.ndarray:
+    return np.concatenate([places_in(learned["ngrams"], trie) for trie in tries])
+
+
+def _totals(part: Part, weights: np.ndarray) -> np.ndarray:
+    """Σ w (a + b), for each pair."""
+    by_text = sums(part.words, sums(part.ngrams, weights))
+    return by_text[::2] + by_text[1::2]

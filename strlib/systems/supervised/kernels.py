@@ -7,11 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
-from strlib.ngrams.folding import fold
-from strlib.ngrams.symbols import interleave
-from strlib.ngrams.words import count_overlap
+from strlib.ngrams.symbols import as_sides, interleave
 from strlib.systems.features import EARLY, LAST, MIDDLE, Features, standardise, unit
-from strlib.systems.lexical import LONGEST, rarity
+from strlib.systems.lexical import Lexical, idf
 
 INGREDIENTS = ("n-grams", "text vectors", "matched tokens", "interaction")
 COMMONPLACE = 0.25  # N-grams in a larger share of the texts cost most of the time and say little.
@@ -111,17 +109,9 @@ def _half(vectors: np.ndarray) -> np.ndarray:
 
 
 def _ngram_vectors(texts: list[str]) -> csr_array:
-    overlap = count_overlap(texts, LONGEST, fold)
-    words, ngrams, holders = overlap.words, overlap.ngrams, overlap.holders
-    by_word = csr_array(
-        (np.ones(len(ngrams.values), np.float32), *ngrams), (len(ngrams.offsets) - 1, len(holders))
-    )
-    by_text = csr_array(
-        (np.ones(len(words.values), np.float32), *words), (len(texts), by_word.shape[0])
-    )
-    vectors = (by_text @ by_word).sqrt()
-    vectors.data *= (rarity(holders, len(texts)) * (holders <= COMMONPLACE * len(texts)))[
-        vectors.indices
-    ]
+    lexical = Lexical()
+    lexical.learned = lexical.learn(as_sides(texts[::2], texts[1::2]))
+    vectors, df = lexical.counts(texts).astype(np.float32).sqrt(), lexical.learned["df"]
+    vectors.data *= (idf(df, len(texts)) * (df <= COMMONPLACE * len(texts)))[vectors.indices]
     vectors.eliminate_zeros()
     return normalize(vectors, copy=False)

@@ -21,7 +21,7 @@ def server(monkeypatch, tmp_path):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             site.requests.append(self.path)
-            self.send_response(site.status)
+            self.send_response(503 if len(site.requests) <= site.failures else site.status)
             self.send_header("Content-Length", str(len(site.body) + site.unsent))
             self.end_headers()
             self.wfile.write(site.body)
@@ -31,6 +31,8 @@ def server(monkeypatch, tmp_path):
 
     site = HTTPServer(("127.0.0.1", 0), Handler)
     site.requests, site.status, site.body, site.unsent = [], 200, BODY, 0
+    site.failures = 0
+    monkeypatch.setattr("pooch.core.time.sleep", lambda _: None)
     threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
     entry = {"path": "Track A/eng/eng_train.csv", "sha256": hashlib.sha256(BODY).hexdigest()}
     monkeypatch.setattr(semrel, "catalogue", lambda: {("eng", "train"): entry})
@@ -48,6 +50,12 @@ def test_a_download_happens_once_and_shows_the_terms_once(server, capsys):
         assert strlib.load("semrel", "eng", "train").text2.tolist() == ["The wind picked up."]
     assert server.requests == ["/Track%20A/eng/eng_train.csv"]
     assert capsys.readouterr().err.count("research use only") == 1
+
+
+def test_a_failed_download_is_tried_again(server):
+    server.failures = 2
+    assert strlib.load("semrel", "eng", "train").score[0] == 0.6
+    assert len(server.requests) == 3
 
 
 def test_a_damaged_cache_is_downloaded_again(server):
@@ -92,7 +100,7 @@ def test_the_sample_is_distinct_and_covers_the_scale(language):
 
 
 def test_a_folder_is_sorted_by_file_names(tmp_path):
-    names = ["fr.csv", "de_Train.csv", "de-valid.tsv", "pt/test.csv", "pt/pt_dev.csv"]
+    names = ["fr.csv", "de_Train.csv", "de-valid.tsv.gz", "pt/test.zip", "pt/pt_dev.csv"]
     for name in [*names, "pt/pt_dev_with_labels.csv", "README.txt", ".hidden.csv", "notes.pdf"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(PAIRS)

@@ -103,7 +103,7 @@ def test_same_result_as_a_clean_file(saved, content):
     score_first=f"0.5\t{A}\t{B}\n4\t{C}\t{D}\n",
     notes=f"news\t2015\t0007\t0.5\t{A}\t{B}\nnews\t2015\t0009\t4\t{C}\t{D}\tWho\tWhere\n",
     text_ids=f"Quality\t#1 ID\t#2 ID\t#1 String\t#2 String\n.5\t7\t8\t{A}\t{B}\n4\t7\t9\t{C}\t{D}",
-    pandas_index=f",sentence1,sentence2,label\n5,{A},{B},0.5\n9,{C},{D},4\n",
+    pandas_index=f",sentence1,sentence2,label\n0,{A},{B},0.5\n1,{C},{D},4\n",
     ids_by_origin=f"filename,id,score,sentence1,sentence2\nx,1,0.5,{A},{B}\ny,1,4,{C},{D}\n",
 )
 def test_pairs_without_ids_are_numbered(saved, content):

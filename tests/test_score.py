@@ -60,19 +60,6 @@ def test_the_output_never_destroys_an_input_or_is_left_half_written(cli, tmp_pat
     assert len(list(tmp_path.iterdir())) == 4
 
 
-def test_reading_in_a_second_process_changes_nothing(cli, tmp_path, monkeypatch):
-    rows = "id,text1,text2\n" + "".join(f"{i},cat {i},the cat\n" for i in range(250_000))
-    (tmp_path / "good.csv").write_text(rows)
-    (tmp_path / "late.csv").write_text(rows + "x,a,shifted,row\n")
-    results = []
-    for size in (10**9, 0):
-        monkeypatch.setattr("strlib.reading.ahead.WORTH_A_PROCESS", size)
-        results.append([cli("score", "good.csv"), cli("score", "late.csv", "-o", "out.csv")])
-    assert results[0] == results[1]
-    assert results[1][0][1].count("\n") == 250_001
-    assert "line 250002" in results[1][1][2]
-
-
 def test_a_closed_pipe_is_not_an_error(tmp_path):
     (tmp_path / "in.csv").write_text("text1,text2\n" + "a cat,the cat\n" * 50_000)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

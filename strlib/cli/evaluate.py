@@ -6,8 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from strlib.errors import StrlibError
-from strlib.reading import read_pairs
-from strlib.reading.predictions import join_predictions
+from strlib.reading import join_predictions, read_pairs
 
 
 def main(arguments: Namespace) -> None:

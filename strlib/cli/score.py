@@ -2,46 +2,79 @@
 
 import sys
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from strlib import systems
 from strlib.errors import StrlibError
 from strlib.files import replacing
-from strlib.reading import SUFFIXES, read_pairs
-from strlib.reading.ahead import stream_ahead
-from strlib.reading.predictions import write_predictions
+from strlib.reading.cells import normalised
+from strlib.reading.stream import Batch, Pairs
+from strlib.reading.writing import write_predictions
+
+BATCHES_AHEAD = 4
 
 
 def main(arguments: Namespace) -> None:
     from tqdm import tqdm
 
     name = arguments.system or ("cosine" if arguments.encoder else "satlab")
-    train = [read_pairs(path, **arguments.read_options) for path in arguments.train]
-    system = systems.for_scoring(name, train, arguments.encoder, arguments.seed)
-    if arguments.intervals and not hasattr(system, "predict_interval"):
-        raise StrlibError(f"{name} has no predictive intervals; the system supervised has")
-    options = arguments.read_options
-
-    def scored(pairs: pd.DataFrame) -> tuple[pd.Series, dict[str, np.ndarray]]:
-        if arguments.intervals:
-            values = system.predict_interval(pairs["text1"].tolist(), pairs["text2"].tolist())  # type: ignore[attr-defined]
-        else:
-            values = (systems.predict(system, pairs["text1"], pairs["text2"]),)
-        progress.update(len(pairs))
-        return pairs["pair_id"], dict(zip(["Pred_Score", "Low", "High"], values, strict=False))
-
     with (
         _output(arguments.out, [arguments.file, *arguments.train]) as file,
+        redirect_stdout(sys.stderr),  # What a user's system prints must not land in the CSV.
         tqdm(unit=" pairs", unit_scale=True, delay=2, disable=None) as progress,
+        ThreadPoolExecutor(1) as reader,
     ):
-        whole = [] if system.pairwise else [read_pairs(arguments.file, **options)]
-        write_predictions(file, map(scored, whole or stream_ahead(arguments.file, **options)))
+        pairs = Pairs(arguments.file, arguments.read_options, needs_scores=False)
+        batches = _read_ahead(iter(pairs), reader)
+        system = _fitted(name, arguments)
+        if arguments.intervals and not hasattr(system, "predict_interval"):
+            raise StrlibError(f"{name} has no predictive intervals; the system supervised has")
+
+        def scored(group: list[Batch]) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
+            sides = [[batch.texts[side] for batch in group] for side in (0, 1)]
+            if "reads_utf8" not in vars(type(system)):  # Our kernels normalise as they go.
+                sides = [list(map(normalised, side)) for side in sides]
+            texts = list(map(pa.chunked_array, sides))
+            if arguments.intervals:
+                values = system.predict_interval(*(side.to_pylist() for side in texts))  # type: ignore[attr-defined]
+            else:
+                values = (systems.predict(system, *texts),)
+            progress.update(len(texts[0]))
+            ends = np.cumsum([len(batch.ids) for batch in group])
+            for batch, part in zip(group, np.split(np.array(values), ends, axis=1), strict=False):
+                yield batch.ids, dict(zip(["Pred_Score", "Low", "High"], part, strict=False))
+
+        groups = ([batch] for batch in batches) if system.pairwise else [list(batches)]
+        write_predictions(file, (part for group in groups for part in scored(group)))
+        file.flush()
+    print(pairs.account(), file=sys.stderr)
+
+
+def _fitted(name: str, arguments: Namespace) -> systems.System:
+    train = None
+    if arguments.train:
+        train = systems.training_table(arguments.train, **arguments.read_options)
+        print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
+    return systems.for_scoring(name, train, arguments.encoder, arguments.seed)
+
+
+def _read_ahead(batches: Iterator[Batch], reader: ThreadPoolExecutor) -> Iterator[Batch]:
+    """Start reading at once, so that reading and scoring each have a core."""
+    pending = deque(reader.submit(next, batches, None) for _ in range(BATCHES_AHEAD))
+
+    def following() -> Batch | None:
+        pending.append(reader.submit(next, batches, None))
+        return pending.popleft().result()
+
+    return iter(following, None)
 
 
 @contextmanager
@@ -49,14 +82,14 @@ def _output(path: Path | None, inputs: list[Path]) -> Iterator[TextIO]:
     if path is None or str(path) == "-":
         yield sys.stdout
         return
-    if path.exists() and any(map(path.samefile, inputs)):
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise StrlibError(f"-o {path} would overwrite an input")
-    if path.is_dir() or path.suffix.lower() in set(SUFFIXES) - {".csv", ".txt"}:
-        raise StrlibError(f"-o {path}: predictions are written as CSV, so name a .csv file")
-    if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
+    if path.exists() and not path.is_file() and not path.is_dir():  # A device or a pipe.
         with path.open("w", encoding="utf-8", newline="") as file:
             yield file
         return
+    if path.is_dir() or {p.suffix.lower() for p in (path, path.resolve())} - {".csv", ".txt"}:
+        raise StrlibError(f"-o {path}: predictions are written as CSV, so name a .csv file")
     with (
         replacing(path.resolve()) as scratch,
         scratch.open("w", encoding="utf-8", newline="") as file,

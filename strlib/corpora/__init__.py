@@ -10,7 +10,8 @@ from strlib.corpora import semrel
 from strlib.errors import StrlibError, check_choice
 from strlib.files import DATA
 from strlib.names import slug
-from strlib.reading import SUFFIXES, read_pairs
+from strlib.reading.pairs import read_pairs
+from strlib.reading.source import SUFFIXES, table_name
 from strlib.reading.table import OPTIONS
 
 BUILT_IN = ("sample", "semrel")
@@ -64,7 +65,7 @@ def language_name(language: str) -> str:
 
 def folder_name(corpus: str | Path) -> str:
     """What a corpus's folder under `runs/` is called."""
-    return slug(Path(corpus).resolve().stem)
+    return slug(_stem(Path(corpus).resolve()))
 
 
 def _contents(corpus: str | Path) -> Mapping[tuple[str, str], object]:
@@ -75,7 +76,7 @@ def _files(corpus: str | Path) -> dict[tuple[str, str], Path]:
     """Sort a folder's files by their names: `fr.csv`, `fr_train.csv` or `fr/train.csv`."""
     root = DATA / "sample" if corpus == "sample" else Path(corpus).expanduser()
     if root.is_file():
-        return {(_name_and_split(root)[0] or slug(root.stem), "test"): root}
+        return {(_name_and_split(root)[0] or slug(_stem(root)), "test"): root}
     if not root.is_dir():
         raise StrlibError(
             f"unknown corpus {str(corpus)!r}; choose sample, semrel, a file or a folder"
@@ -87,7 +88,7 @@ def _files(corpus: str | Path) -> dict[tuple[str, str], Path]:
         name, split = _name_and_split(path)
         key = slug(path.parent.resolve().name) if path.parent != root or not name else name, split
         # The organisers ship `x_dev.csv` beside `x_dev_with_labels.csv`, which sorts after it.
-        if key in found and path.stem != f"{found[key].stem}_with_labels":
+        if key in found and _stem(path) != f"{_stem(found[key])}_with_labels":
             raise StrlibError(f"{found[key]} and {path} are both the {split} split of {key[0]}")
         found[key] = path
     if not found:
@@ -95,14 +96,18 @@ def _files(corpus: str | Path) -> dict[tuple[str, str], Path]:
     return found
 
 
+def _stem(path: Path) -> str:
+    return table_name(path) or path.stem
+
+
 def _holds_pairs(relative: Path) -> bool:
     aside = any(part.startswith((".", "~$")) or part == "runs" for part in relative.parts)
     notes = relative.stem.lower().startswith(("readme", "license", "licence"))
-    return relative.suffix.lower() in SUFFIXES and not aside and not notes
+    return bool(table_name(relative)) and not aside and not notes
 
 
 def _name_and_split(path: Path) -> tuple[str, str]:
-    words = re.split(r"[\s._-]+", path.stem.removesuffix("_with_labels"))
+    words = re.split(r"[\s._-]+", _stem(path).removesuffix("_with_labels"))
     named = [SPLIT_WORDS[word.lower()] for word in words if word.lower() in SPLIT_WORDS]
     rest = [word for word in words if word.lower() not in SPLIT_WORDS]
     return slug("-".join(rest)) if rest else "", named[-1] if named else "test"

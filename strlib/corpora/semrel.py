@@ -15,6 +15,7 @@ SOURCE = (
     "https://raw.githubusercontent.com/semantic-textual-relatedness/"
     f"Semantic_Relatedness_SemEval2024/{COMMIT}/"
 )
+RETRIES = 2
 TERMS = (
     "SemRel2024 (Ousidhoum et al., 2024) is for research use only, and may not be redistributed "
     "in whole or in part. That includes sentences and gold scores in a notebook's output."
@@ -42,11 +43,17 @@ def _download(relative: str, sha256: str) -> Path:
     import pooch
 
     folder = cache_folder("semrel") / COMMIT
-    path = folder / relative
+    store = pooch.create(
+        folder,
+        SOURCE,
+        registry={relative: f"sha256:{sha256}"},
+        urls={relative: SOURCE + quote(relative)},
+        retry_if_failed=RETRIES,
+    )
     pooch.get_logger().setLevel("WARNING")
     try:
         # pooch checks a cached file too, and moves a new one into place only once it matches.
-        pooch.retrieve(SOURCE + quote(relative), f"sha256:{sha256}", path.name, path.parent)
+        path = Path(store.fetch(relative))
     except (OSError, ValueError) as error:
         reason = "its checksum is wrong" if type(error) is ValueError else _first_cause(error)
         raise StrlibError(

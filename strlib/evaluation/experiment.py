@@ -9,7 +9,7 @@ import pandas as pd
 
 from strlib import corpora, systems
 from strlib.errors import NotApplicable
-from strlib.reading.predictions import join_predictions
+from strlib.reading import join_predictions
 from strlib.stats import RESAMPLES, compare_all
 
 FEWEST_SCORED = 3

@@ -1,21 +1,27 @@
-"""From the strings of a column to clean texts and numbers."""
+"""From the strings of a column to clean texts and numbers, a whole Arrow array at a time.
+
+pyarrow imports pandas to convert a Python value or a NumPy array, which takes longer than reading
+most files. The first functions here go through buffers instead.
+"""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from unicodedata import normalize
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
-from strlib.reading.source import TOO_LONG, shown
 
 NUMBER = re.compile(r"[-+−]?(\d+([.,．٫]\d*)?|[.,．٫]\d+)([eE][-+]?\d+)?")
 PLAIN_SIGNS = str.maketrans("−,．٫", "-...")  # float() reads the digits of any script already.
 MISSING = frozenset(["", "na", "n/a", "nan", "null", "none", "<na>"])  # As scores, never as texts.
+TOO_LONG = f"a text is longer than the limit of {MAX_TEXT_LENGTH:,} characters"
+WORTH_COMPILING = 1_000_000  # Bytes in a column, below which importing numba would not pay.
 
 
 class CellError(StrlibError):
@@ -26,6 +32,57 @@ class CellError(StrlibError):
         self.place = place
 
 
+def arrow(values: np.ndarray) -> pa.Array:
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def cut(data: bytes, offsets: np.ndarray) -> pa.Array:
+    """The strings between these offsets into UTF-8, without a copy."""
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, data)))
+
+
+def strings(cells: Sequence[str]) -> pa.Array:
+    encoded = list(map(str.encode, cells))
+    return cut(b"".join(encoded), np.cumsum([0, *map(len, encoded)]))
+
+
+def flags(booleans: pa.Array) -> np.ndarray:
+    return np.from_dlpack(booleans.cast(pa.uint8())).astype(bool)
+
+
+def lengths(cells: pa.Array) -> np.ndarray:
+    return np.from_dlpack(pc.binary_length(cells))
+
+
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return flags(pc.match_substring_regex(cells, pattern))
+
+
+def rewritten(cells: pa.Array, chosen: np.ndarray, rewrite: Callable[[str], str]) -> pa.Array:
+    """The column with its chosen cells passed through a Python function."""
+    if not chosen.any():
+        return cells
+    new = strings(list(map(rewrite, cells.take(arrow(np.flatnonzero(chosen))).to_pylist())))
+    places = np.where(chosen, len(cells) + np.cumsum(chosen) - 1, np.arange(len(cells)))
+    return pa.concat_arrays([cells, new]).take(arrow(places))
+
+
+def normalised(cells: pa.Array) -> pa.Array:
+    """In NFC, so that texts which look the same are the same."""
+    foreign = ~flags(pc.string_is_ascii(cells))
+    if lengths(cells)[foreign].sum() < WORTH_COMPILING:
+        return rewritten(cells, foreign, partial(normalize, "NFC"))
+    from strlib.utf8 import nfc
+
+    return nfc(cells)
+
+
+def shown(cell: str) -> str:
+    """A cell as a one-line message quotes it."""
+    return repr(cell if len(cell) <= 40 else cell[:40] + "...")
+
+
 def is_number(cell: str) -> bool:
     return NUMBER.fullmatch(cell.strip()) is not None
 
@@ -34,15 +91,12 @@ def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
 
 
-def numbers(cells: Sequence[str], advice: str = "") -> NDArray[np.float64]:
-    try:
-        values = np.fromiter(map(float, cells), np.float64, len(cells))
-        if np.isfinite(values).all() and "_" not in "".join(cells):  # float("1_0") is 10.
+def numbers(cells: pa.Array, advice: str = "") -> np.ndarray:
+    with suppress(pa.ArrowInvalid):
+        if np.isfinite(values := np.from_dlpack(cells.cast(pa.float64()))).all():
             return values
-    except ValueError:
-        pass
     values = np.full(len(cells), np.nan)
-    for place, cell in enumerate(cells):
+    for place, cell in enumerate(cells.to_pylist()):
         if is_number(cell):
             values[place] = float(cell.strip().translate(PLAIN_SIGNS))
         if not math.isfinite(values[place]) and not is_missing(cell):
@@ -50,52 +104,25 @@ def numbers(cells: Sequence[str], advice: str = "") -> NDArray[np.float64]:
     return values
 
 
-def parse_numbers(cells: pd.Series) -> pd.Series:
-    """A column of `read_table` as floats: a comma is a decimal mark, and a blank is NaN."""
-    try:
-        return pd.Series(numbers(cells.tolist()), cells.index, name=cells.name)
-    except CellError as error:
-        where = cells.attrs.get("where", "row")
-        raise StrlibError(f"{where} {cells.index[error.place]}: {error}") from None
-
-
-def clean(cells: Sequence[str]) -> list[str]:
-    """Trimmed and NFC-normalised, so that texts which look the same are the same."""
-    return [normalize("NFC", cell.strip()) for cell in cells]
-
-
-def strings(cleaned: list[str]) -> pa.Array:
-    try:
-        array = pa.array(map(str.encode, cleaned), pa.large_binary(), size=len(cleaned))
-    except UnicodeEncodeError as error:
-        problem = "a \\u escape stands for half a character"
-        raise CellError(cleaned.index(error.object), problem) from None
-    if array.nbytes > MAX_TEXT_LENGTH and len(longest := max(cleaned, key=len)) > MAX_TEXT_LENGTH:
-        raise CellError(cleaned.index(longest), TOO_LONG)
-    return array.view(pa.large_string())
-
-
-def split_texts(cells: Sequence[str]) -> tuple[list[str], list[str]]:
-    firsts, seconds = [], []
-    for place, cell in enumerate(cells):
-        parts = cell.strip().split("\n")
-        if len(parts) != 2:
-            parts = two_texts(cell)
-        if not parts:
-            raise CellError(
-                place,
-                f"{shown(cell)} is not two texts split by one line break or tab; "
-                "if the texts have a column each, pass --text1 and --text2",
-            )
-        firsts.append(parts[0])
-        seconds.append(parts[1])
-    return firsts, seconds
-
-
 def two_texts(cell: str) -> list[str]:
     """The two texts that share a cell, or nothing if it holds fewer or more."""
     for mark in ("\n", "\t", "\\n"):
-        parts = [part for part in cell.split(mark) if part.strip()]
+        parts = [part.strip() for part in cell.split(mark) if part.strip()]
         if len(parts) > 1:
             return parts if len(parts) == 2 else []
     return []
+
+
+def split_texts(cells: pa.Array) -> list[pa.Array]:
+    """The first and the second texts of trimmed cells that hold both."""
+    parts = pc.split_pattern(cells, "\n")
+    if (unusual := np.from_dlpack(pc.list_value_length(parts)) != 2).any():
+        parts = pc.split_pattern(rewritten(cells, unusual, lambda c: "\n".join(two_texts(c))), "\n")
+    if (faulty := np.from_dlpack(pc.list_value_length(parts)) != 2).any():
+        raise CellError(
+            place := int(faulty.argmax()),
+            f"{shown(cells[place].as_py())} is not two texts split by one line break or tab; "
+            "if the texts have a column each, pass --text1 and --text2",
+        )
+    texts = pc.utf8_trim_whitespace(parts.flatten())
+    return [texts.take(arrow(np.arange(side, len(texts), 2))) for side in (0, 1)]

@@ -5,50 +5,35 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
 from strlib.reading.cells import is_missing, is_number
-from strlib.reading.source import TOO_LONG, Row, Source, filled, lines_of, read_blocks
+from strlib.reading.source import Source, filled, read_blocks, read_lines
+from strlib.reading.tokeniser import split_rows
 
 SEPARATORS = "\t;|,"  # The less likely in a sentence, the earlier: the first wins a tie.
 QUOTED_CELL = re.compile(r'(?:^|(?<=[\t;|,])) *"((?:[^"]|"")*+)" *(?=[\t;|,]|$)', re.MULTILINE)
 
 
 def open_delimited(
-    path: Path,
-    count_names: Callable[[list[str]], int],
-    encoding: str | None,
-    separator: str | None,
-    quotes: str | None,
+    path: Path, count_names: Callable[[list[str]], int], options: dict[str, str]
 ) -> Source:
-    # The csv module's own limit is lower than ours. Ours also cuts an unclosed quote short.
-    csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_TEXT_LENGTH))
-    first = islice(lines_of(read_blocks(path, encoding)), 100)
+    encoding, separator = options.get("encoding"), options.get("separator")
+    first = islice(read_lines(path, encoding), 100)
     head = "".join(line if len(line) < 10_000 else line[:5_000] + line[-5_000:] for line in first)
     declared = re.match(r'"?sep=(.)"?[\t;|,]*\n', head, re.IGNORECASE)  # Excel's convention.
     separator = separator or (declared[1] if declared else _find_separator(head, count_names))
-    separator = {"tab": "\t", r"\t": "\t"}.get(separator.lower(), separator)
+    separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator.lower(), separator)
     if len(separator) != 1 or separator in '"\r\n':
-        raise StrlibError(f"--separator takes one character or 'tab', not {separator!r}")
-
-    def lines() -> Iterator[str]:
-        return lines_of(read_blocks(path, encoding))
-
-    def unpadded() -> Iterator[str]:
-        # A strict reader refuses spaces after a closing quote, so they go first.
-        mark = re.escape(separator)
-        padding = re.compile(rf'"(?<=[^"\n{mark}]")((?:"")*) +(?={mark}|$)', re.MULTILINE)
-        return lines_of(padding.sub(r'"\1', block) for block in read_blocks(path, encoding))
-
-    if quotes is None and separator in "\t|" and _has_literal_quotes(unpadded(), separator):
-        quotes = "literal"
-    rows: Iterator[Row]
-    if quotes == "literal":
-        rows = enumerate((line.rstrip("\n").split(separator) for line in lines()), 1)
-    else:
-        rows = _quoted_rows(path, unpadded(), separator)
-    return Source(path, islice(rows, bool(declared), None), separator=separator)
+        raise StrlibError(f"--separator takes one character, 'tab' or 'space', not {separator!r}")
+    literal = options.get("quotes") == "literal"
+    if "quotes" not in options and separator in "\t|":
+        marked = any(b'"' in block for block in read_blocks(path, encoding))
+        literal = marked and _has_literal_quotes(read_lines(path, encoding), separator)
+    blocks = split_rows(path, read_blocks(path, encoding), separator, quotes=not literal)
+    if declared:
+        blocks = (rows.select(rows.lines > 1) for rows in blocks)
+    return Source(path, blocks, separator=separator)
 
 
 def _find_separator(head: str, count_names: Callable[[list[str]], int]) -> str:
@@ -58,34 +43,20 @@ def _find_separator(head: str, count_names: Callable[[list[str]], int]) -> str:
 
     def evidence(separator: str) -> tuple[int, bool, int]:
         rows = [line.split(separator) for line in lines if separator in line]
-        names = max(map(count_names, rows), default=0)
+        names = max(map(count_names, rows)) if len(rows) >= min(2, len(lines)) > 0 else 0
         numbered = sum(any(map(is_number, cells)) for cells in rows)
         return names if names > 1 else 0, numbered > 0.9 * len(lines), len(rows)
 
+    if all(map(is_number, lines[1:])) and not evidence(",")[0]:
+        wholes = [line.partition(",")[0] for line in lines]
+        if len(set(wholes)) < len(wholes):  # These cannot be ids, so the commas are decimal marks.
+            return ";"
     best = max(SEPARATORS, key=evidence)
     if any(evidence(best)):
         return best
-    return " " if all(len(line.split()) == 2 for line in lines) else ","  # An id and a number.
-
-
-def _reader(lines: Iterator[str], separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-
-
-def _quoted_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
-    reader, number = _reader(lines, separator), 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error as error:
-        problem = (
-            "a quotation mark opens a cell but does not close it; "
-            "correct it, or pass --quotes literal if such marks are part of the text"
-        )
-        if "field limit" in str(error):
-            problem = TOO_LONG if reader.line_num == number else f"{TOO_LONG}, or {problem}"
-        raise StrlibError(f"{path}, line {number}: {problem}") from None
+    words = [line.split() for line in lines]
+    numbered = all(len(row) == 2 or any(map(is_number, row)) for row in words[1:])
+    return " " if numbered and len(set(map(len, words))) == 1 else ","
 
 
 def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
@@ -93,6 +64,9 @@ def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
 
     The whole file decides, because the first telling line may be the last.
     """
+    csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_TEXT_LENGTH))
+    mark = re.escape(separator)  # A strict reader refuses spaces after a closing mark.
+    padding = re.compile(rf'"(?<=[^"\n{mark}]")((?:"")*) +(?={mark}|$)')
     plain = quoted = width = 0
     doubled = strays = commas_inside = commas_outside = False
     for line in lines:
@@ -101,7 +75,9 @@ def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
             commas_outside = commas_outside or ", " in line
             width = line.count(separator) + 1 if separator in line else width
             continue
-        reader, bare = _reader(chain([line], lines), separator), line.split(separator)
+        unpadded = (padding.sub(r'"\1', part) for part in chain([line], lines))
+        reader = csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True)
+        bare = line.split(separator)
         try:
             cells = next(reader)
         except csv.Error:

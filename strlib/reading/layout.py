@@ -1,172 +1,221 @@
-"""Which column is which: by option, by name or, failing both, by content."""
+"""Which column is which. A column is taken only where nothing else could be meant."""
 
 import re
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterable
 
 from strlib.errors import StrlibError, first_few
-from strlib.reading.cells import is_missing, is_number, two_texts
-from strlib.reading.names import TEXT, Vocabulary, columns_called, plain
+from strlib.reading import names as known
+from strlib.reading.cells import is_missing, two_texts
+from strlib.reading.columns import (
+    could_be_ids,
+    could_be_scores,
+    counts_rows,
+    has_digits,
+    is_numeric,
+    is_tokens,
+    is_varied,
+    mostly,
+)
+from strlib.reading.names import INCIDENTAL, PAIRS, columns_called, mentions, plain
 
-Roles = dict[str, int | None]  # The column of each role; None where the user said there is none.
-Columns = dict[int, list[str]]  # The first cells of each column that is still free.
-
-
-def find_roles(
-    path: Path,
-    names: list[str],
-    rows: list[list[str]],
-    vocabulary: Vocabulary,
-    given: dict[str, str],
-) -> dict[str, int]:
-    """`names` holds an empty string for each column of a file without a header."""
-    labels = [name.strip() or place for place, name in enumerate(names, 1)]
-    try:
-        roles: Roles = {role: _chosen(names, role, value) for role, value in given.items()}
-        taken = [place for place in roles.values() if place is not None]
-        if len(set(taken)) < len(taken):
-            raise StrlibError("two options name the same column")
-        _match_names(names, vocabulary, roles)
-        free = {
-            place: [row[place].strip() for row in rows if place < len(row)]
-            for place in range(len(names))
-            if place not in roles.values()
-        }
-        (_guess_pairs if "text" in vocabulary else _guess_predictions)(names, free, roles)
-    except StrlibError as error:
-        listed = first_few(labels, len(labels), shown=12)[:300]
-        found = f"the columns are {listed}"
-        if len(names) == 1:
-            found = "there is only one column; if there should be more, pass --separator"
-        raise StrlibError(f"{path}: {error} ({found})") from None
-    return {role: place for role, place in roles.items() if place is not None}
+TEXTS = ("text1", "text2", "text")
 
 
-def _chosen(names: list[str], role: str, value: str) -> int | None:
-    if value.isdecimal() and 1 <= int(value) <= len(names):
-        return int(value) - 1
-    if value.lower() == "none" and role in ("id", "score"):
-        return None
-    found = [place for place, name in enumerate(names) if name.strip() == value]
-    found = found or [place for place, name in enumerate(names) if plain(name) == plain(value)]
-    if len(found) != 1:
-        fault = "several columns; give a number" if found else "no column"
-        raise StrlibError(f"--{role} {value!r} names {fault}")
-    return found[0]
+class Layout:
+    """The column of each role. `names` are empty strings in a file without a header."""
 
+    def __init__(self, names: list[str], rows: list[list[str]], options: dict[str, str]) -> None:
+        self.names = ["" if name == "Unnamed: 0" else name.strip() for name in names]
+        self.cells = [
+            [row[place].strip() for row in rows if place < len(row)] for place in range(len(names))
+        ]
+        self.roles: dict[str, int | None] = {}  # None where the user said that there is none.
+        self.options = options
+        self.id_is_inferred = False
 
-def _match_names(names: list[str], vocabulary: Vocabulary, roles: Roles) -> None:
-    def match(role: str, patterns: list[str]) -> None:
+    def label(self, place: int) -> str | int:
+        return self.names[place] or place + 1
+
+    def listed(self, places: Iterable[int]) -> str:
+        labels = list(map(self.label, places))
+        return first_few(labels, len(labels), shown=12)[:300]
+
+    def described(self, places: list[int]) -> str:
+        return " and ".join(
+            repr(self.names[p]) if self.names[p] else f"column {p + 1}" for p in places
+        )
+
+    def free(self) -> dict[int, list[str]]:
+        return {p: cells for p, cells in enumerate(self.cells) if p not in self.roles.values()}
+
+    def called(self, pattern: str) -> list[int]:
+        return [p for p in columns_called(self.names, pattern) if p not in self.roles.values()]
+
+    def take(self, role: str, found: list[int]) -> None:
+        """Give a role that is still open to its only candidate."""
+        if role not in self.roles and len(found) > 1:
+            raise StrlibError(f"pass --{role} to choose between the columns {self.listed(found)}")
+        if role not in self.roles and found:
+            self.roles[role] = found[0]
+
+    def take_named(self, role: str, patterns: list[str]) -> None:
         for pattern in patterns:
-            found = [p for p in columns_called(names, pattern) if p not in roles.values()]
-            if found and role not in roles:
-                if len(found) > 1:
-                    listed = first_few((names[place] for place in found), len(found))
-                    raise StrlibError(f"pass --{role} to choose between {listed}")
-                roles[role] = found[0]
+            found = self.called(pattern)
+            if role in TEXTS:  # A column such as "doc1" may only number the documents.
+                found = [place for place in found if not has_digits(self.cells[place])] or found
+            self.take(role, found)
 
-    if "text" in vocabulary and "text" not in roles:
-        firsts, seconds = vocabulary["text1"], vocabulary["text2"]
+    def take_options(self, optional: tuple[str, ...]) -> None:
+        for role in (role for role in PAIRS if role in self.options):
+            value, places = self.options[role], range(len(self.names))
+            found = [p for p in places if str(p + 1) == value]
+            found = found or [p for p in places if self.names[p] == value]
+            found = found or [p for p in places if plain(self.names[p]) == plain(value)]
+            if value.lower() == "none" and role in optional:
+                self.roles |= dict.fromkeys(TEXTS if role in TEXTS else [role])
+            elif len(found) != 1:
+                fault = "several columns; give a number" if found else "no column"
+                raise StrlibError(f"--{role} {value!r} names {fault}")
+            elif found[0] in self.roles.values():
+                raise StrlibError("two options name the same column")
+            else:
+                self.roles[role] = found[0]
+
+    def take_named_texts(self) -> None:
+        if "text" in self.roles:
+            return
+        firsts, seconds = PAIRS["text1"], PAIRS["text2"]
         # Beside a Text column, or alone, a name such as "source" is more likely a note.
-        both = all(columns_called(names, "|".join(tiers)) for tiers in (firsts, seconds))
-        loose = (both and not columns_called(names, "text")) or roles.keys() & {"text1", "text2"}
-        match("text1", firsts if loose else firsts[:1])
-        match("text2", seconds if loose else seconds[:1])
-        if "text2" in roles:
-            match("text1", [TEXT])  # As in "text" and "text2".
-        elif "text1" not in roles:
-            match("text", vocabulary["text"])
-    for role in ("score", "id"):
-        match(role, vocabulary[role])
+        both = all(self.called("|".join(tiers)) for tiers in (firsts, seconds))
+        loose = (both and not self.called("text")) or self.roles.keys() & {"text1", "text2"}
+        self.take_named("text1", firsts if loose else firsts[:1])
+        self.take_named("text2", seconds if loose else seconds[:1])
+        if "text2" in self.roles:
+            self.take_named("text1", [known.TEXT])  # As in "text" and "text2".
+        elif "text1" not in self.roles:
+            self.take_named("text", PAIRS["text"])
 
 
-def _mostly(cells: list[str], test: Callable[[str], object]) -> bool:
-    present = [cell for cell in cells if cell]
-    return 2 * sum(bool(test(cell)) for cell in present) > len(present)
+def find_pairs(layout: Layout, needs_texts: bool = True, needs_scores: bool = True) -> None:
+    layout.take_options(("id", "score") if needs_texts else ("id", "score", *TEXTS))
+    layout.take_named_texts()
+    layout.take_named("id", known.ID)
+    named_texts = any(layout.roles.get(role) is not None for role in TEXTS)
+    _find_texts(layout, needs_texts)
+    try:
+        _find_gold(layout, by_content=not (named_texts and any(layout.names)))
+    except StrlibError:
+        if needs_scores:
+            raise
+    # An id has no digit in its name, as the number of one of the two texts would.
+    found = [
+        place
+        for place, cells in layout.free().items()
+        if could_be_ids(cells)
+        and place not in layout.called(PAIRS["score"][0])
+        and not mentions(name := layout.names[place], INCIDENTAL)
+        and (name.isdecimal() or not re.search(r"\d", name))
+        and (
+            place == 0
+            or counts_rows(cells)
+            or mentions(name, "id")
+            or (name and not could_be_scores(cells))
+        )
+    ]
+    found = [place for place in found if mentions(layout.names[place], "id")] or found
+    if "id" not in layout.roles and len(found) == 1 and not is_row_index(layout, found[0]):
+        layout.roles["id"], layout.id_is_inferred = found[0], True
 
 
-def is_numeric(cells: list[str]) -> bool:
-    return _mostly([cell for cell in cells if not is_missing(cell)], is_number)
+def is_row_index(layout: Layout, place: int) -> bool:
+    """Is this the 0, 1, 2... that pandas writes without a name, and that tells nothing?"""
+    unnamed = any(layout.names) and not layout.names[place]
+    return unnamed and layout.cells[place] == list(map(str, range(len(layout.cells[place]))))
 
 
-def _has_fractions(cells: list[str]) -> bool:
-    return any(is_number(cell) and not cell.lstrip("-").isdecimal() for cell in cells)
-
-
-def _is_varied(cells: list[str]) -> bool:
-    return 2 * len(set(cells)) > len(cells)
-
-
-def _could_be_ids(cells: list[str]) -> bool:
-    codes = _mostly(cells, re.compile(r"(?=.*\d)[-#./:\w]+", re.ASCII).fullmatch)
-    return codes and _is_varied(cells) and not _has_fractions(cells)
-
-
-def _guess_pairs(names: list[str], free: Columns, roles: Roles) -> None:
+def _find_texts(layout: Layout, needed: bool) -> None:
+    roles, free = layout.roles, layout.free()
+    words = [place for place, cells in free.items() if any(cells) and not is_numeric(cells)]
+    prose = [place for place in words if not is_tokens(free[place])]
+    if roles.keys().isdisjoint(TEXTS):
+        roles |= _guess_texts({place: free[place] for place in words})
+        if roles.keys().isdisjoint(TEXTS) and (needed or len(prose) > 1):
+            advice = "pass --text1 and --text2, or --text" + ("" if needed else " (or --text none)")
+            raise StrlibError(f"cannot tell which columns hold the texts; {advice}")
+        prose = []
     if ("text1" in roles) != ("text2" in roles):
         missing = "text2" if "text1" in roles else "text1"
         raise StrlibError(f"found only one column of texts; pass --{missing}")
-    if "text" not in roles and "text1" not in roles:
-        roles |= _guess_texts(free)
-    elif any(names):
-        return  # Where the names are known, any other column is an extra.
-    free = {place: cells for place, cells in free.items() if place not in roles.values()}
-    numeric = [place for place, cells in free.items() if is_numeric(cells)]
-    front = min((place for place, cells in free.items() if any(cells)), default=len(names))
-    leads = all(front < place for place in roles.values() if place is not None)
-    if "id" not in roles and leads and _could_be_ids(first := free[front]):
-        # Whole numbers at the front may be scores, unless they count the rows or scores follow.
-        counts = all(map(str.isdecimal, first)) and len(first) > 2
-        counts = counts and [*map(int, first)] in ([*range(n, n + len(first))] for n in (0, 1))
-        if numeric != [front] or "score" in roles or counts or re.match(r"0\d", first[0]):
-            numeric = [place for place in numeric if place != front]
-            if names[front].strip() or not any(names):  # Not the unnamed index that pandas adds.
-                roles["id"] = front
-        elif len(set(first)) == len(first) and not all(re.fullmatch("[0-5]", c) for c in first):
-            raise StrlibError(f"pass --id {front + 1} or --score {front + 1}: it could be either")
-    if "score" not in roles:
-        # A column that starts blank may hold scores further down.
-        blank = [place for place, cells in free.items() if all(map(is_missing, cells))]
-        roles["score"] = _guess_score(free, numeric) if numeric else min(blank, default=None)
+    chosen = [place for role in TEXTS if (place := roles.get(role)) is not None]
+    columns = [layout.cells[place] for place in chosen]
+    if chosen and layout.options.keys().isdisjoint(TEXTS):
+        codes = [has_digits(c) or (is_tokens(c) and not is_varied(c)) for c in columns]
+        codes += [mostly(c, re.compile(r"[a-z]{2,3}([-_]\w+)?").fullmatch) for c in columns]
+        if any(codes) and len(prose) > 1:
+            problem = f"the texts could be {layout.listed(chosen)} or {layout.listed(prose)}"
+            raise StrlibError(f"{problem}; pass --text1 and --text2")
+        pairs = list(zip(*columns, strict=False))
+        if not needed and all(map(is_tokens, columns)) and not is_varied(pairs):
+            roles |= dict.fromkeys(TEXTS)  # These are notes, such as a language and a domain.
 
 
-def _guess_texts(free: Columns) -> Roles:
-    found = [place for place, cells in free.items() if any(cells) and not is_numeric(cells)]
-    shared = [place for place in found if _mostly(free[place], two_texts)]
-    prose = [place for place in found if not _could_be_ids(free[place])]
-    if len(shared) == 1 and prose == shared:
-        return {"text": shared[0]}
+def _guess_texts(words: dict[int, list[str]]) -> dict[str, int]:
+    found = list(words)
+    shared = [place for place in found if mostly(words[place], two_texts)]
+    prose = [place for place in found if not could_be_ids(words[place])]
     if len(prose) == 1:
-        found = prose
+        return {"text": shared[0]} if prose == shared else {}
     for is_note in (
-        _could_be_ids,
-        lambda cells: _mostly(cells, re.compile(r"[-.\w]+", re.ASCII).fullmatch),
-        lambda cells: _mostly(cells, re.compile(r"https?://").search),
-        lambda cells: not _is_varied(cells),
+        could_be_ids,
+        is_tokens,
+        lambda cells: mostly(cells, re.compile(r"https?://|\[.*\]$").match),
+        lambda cells: not is_varied(cells) and mostly(cells, lambda cell: len(cell) < 20),
     ):
-        kept = [place for place in found if not is_note(free[place])]
+        kept = [place for place in found if not is_note(words[place])]
         found = kept if len(kept) >= 2 else found
-    if len(found) != 2:
-        raise StrlibError(
-            "cannot tell which columns hold the texts; pass --text1 and --text2, or --text"
-        )
-    return {"text1": found[0], "text2": found[1]}
+    return {"text1": found[0], "text2": found[1]} if len(found) == 2 else {}
 
 
-def _guess_score(free: Columns, numeric: list[int]) -> int:
-    found = [place for place in numeric if _has_fractions(free[place])] or numeric
-    if len(found) != 1:
-        raise StrlibError("cannot tell which column holds the scores; pass --score")
-    return found[0]
+def _find_gold(layout: Layout, by_content: bool) -> None:
+    free, names = layout.free(), layout.names
+    blank = [place for place, cells in free.items() if all(map(is_missing, cells))]
+    likely = [
+        place
+        for place, cells in free.items()
+        if (place in blank or mostly([c for c in cells if not is_missing(c)], _starts_as_number))
+        and not mentions(names[place], f"{INCIDENTAL}|{known.MODEL}")
+    ]
+    certain, sure, possible, weak = (
+        [place for place in layout.called(pattern) if place in likely]
+        for pattern in (known.CERTAIN_GOLD, known.GOLD, known.LIKELY_GOLD, known.MAYBE_GOLD)
+    )
+    numeric = [place for place, cells in free.items() if could_be_scores(cells)]
+    if certain:
+        found = [place for place in sure if place in certain + layout.called(known.SCORE)]
+    elif sure or (possible and not weak):
+        found = sure + possible
+    elif weak:
+        found = sorted({*weak, *possible, *set(numeric).intersection(likely)})
+    elif words := layout.called(f"{known.SCORE}|(gold)?labels?"):
+        found = words  # Reading them will say what is wrong.
+    elif by_content:
+        found = list(free) if len(names) == 1 else numeric
+        if "id" not in layout.roles and found[:1] == [0] and could_be_ids(free[0]):
+            if len(found) > 1:
+                found = found[1:]
+            elif len(names) > 1 and "score" not in layout.roles and _has_no_scale(free[0]):
+                raise StrlibError("pass --id 1 or --score 1: it could be either")
+        if len(found) == 1 and found[0] not in likely:
+            found = []
+        found = found or [place for place in blank[:1] if not numeric]  # Scores may start late.
+    else:
+        found = []
+    layout.take("score", found)
 
 
-def _guess_predictions(names: list[str], free: Columns, roles: Roles) -> None:
-    if roles.get("score") is None:
-        numeric = [place for place, cells in free.items() if is_numeric(cells)]
-        ids_lead = "id" not in roles and numeric == [0, 1] and not _has_fractions(free[0])
-        roles["score"] = _guess_score(free, numeric[ids_lead:])
-    others = [p for p, cells in free.items() if p != roles["score"] and any(cells)]
-    if "id" not in roles and others:
-        if len(others) > 1:
-            raise StrlibError("cannot tell which column holds the ids; pass --id")
-        roles["id"] = others[0]
+def _starts_as_number(cell: str) -> object:
+    return re.match(r"[-+−.,]*\d", cell)
+
+
+def _has_no_scale(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) and not all(re.fullmatch("[0-5]", c) for c in cells)

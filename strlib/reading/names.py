@@ -2,7 +2,7 @@
 
 import re
 
-# For each role, patterns in order of preference: a column called "score" beats one called "label".
+# For each role, patterns in order of preference: a column called "id" beats one called "index".
 Vocabulary = dict[str, list[str]]
 
 TEXT = (
@@ -14,6 +14,17 @@ SCORE = (
     "((gold|human|mean|avg|average|true|semantic|sts|str)?"
     "(score|relatedness|similarity|sim|rating)(score)?s?|gold|gs|sts)"
 )
+CERTAIN_GOLD = f"(gold|human)(?=.)(?:{SCORE})|gold|relatednessscore"
+GOLD = rf"{SCORE}|(gold)?labels?|quality|isduplicate|\w*(gold|human|truth)\D{{0,10}}"
+LIKELY_GOLD = "target|mean|avg|average|judge?ment"
+MAYBE_GOLD = r"\w{0,20}(score|relatedness|similarity)\w{0,10}"
+PREDICTED = f"pred(icted|ictions?|s)?({SCORE}|label|value)?|ypred|yhat"
+# Words in the names of numbers that are neither scores nor ids, and in those of a system's scores.
+INCIDENTAL = (
+    "year|date|time|seconds|ms|len|length|count|n|words|chars|tokens|ratio|fold|split|batch|rank"
+    "|std|stdev|sd|var|variance|confidence|conf|low|high|min|max"
+)
+MODEL = r"pred\w*|model|system|\w*bert\w*|cos|cosine|bleu|rouge|chrf|comet|gpt\w*|llm"
 ID = ["(sentence|text)?pair(id|no|number)", "id|guid|uid|uuid", "idx|index", "key"]
 
 PAIRS: Vocabulary = {
@@ -24,27 +35,25 @@ PAIRS: Vocabulary = {
     ],
     "text2": [
         f"{TEXT}(2|b|two|right)|(2|second|right){TEXT}",
-        "hypothesis|candidate|paraphrase|answer|positive|document|passage",
+        "hypothesis|candidate|paraphrase|translation|answer|positive|document|passage",
         f"(target|tgt)({TEXT})?|right|b|h",
     ],
     "text": ["texts?", "sentences|(sentence|text)?pair"],
-    "score": [
-        SCORE,
-        "(gold)?labels?|quality|isduplicate",
-        r"(?!pred)\w{0,20}(score|relatedness|similarity)\w{0,10}",
-        "target|human(mean)?|mean|average|judge?ment",
-    ],
+    "score": [f"{GOLD}|{LIKELY_GOLD}|{MAYBE_GOLD}"],
     "id": ID,
 }
-PREDICTIONS: Vocabulary = {
-    "score": [f"pred(icted|ictions?|s)?({SCORE}|label)?", SCORE, "labels?|cosine|output"],
-    "id": ID,
-}
+PREDICTIONS: Vocabulary = PAIRS | {"score": [f"{PREDICTED}|{SCORE}|labels?|cosine|output"]}
 
 
 def plain(name: str) -> str:
     """A name without its case, spaces or punctuation: "Pair ID" and "pair_id" are one."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def mentions(name: str, words: str) -> bool:
+    """Is one of these a word of the name, as "std" is of "score_std" and of "scoreStd2"?"""
+    found = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    return any(re.fullmatch(words, word.lower()) for word in found)
 
 
 def columns_called(names: list[str], pattern: str) -> list[int]:

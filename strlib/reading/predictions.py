@@ -1,63 +1,18 @@
-"""Prediction files, as the organisers' scorer reads them: write, find and join them."""
+"""Find prediction files by their names, as the organisers' scorer has them."""
 
-import csv
 import re
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TextIO
 
-import numpy as np
 import pandas as pd
 
-from strlib.errors import StrlibError, first_few
+from strlib.errors import StrlibError
 from strlib.files import resolve
 from strlib.names import slug
-from strlib.reading.pairs import read_predictions
-from strlib.reading.source import SUFFIXES
+from strlib.reading.source import table_name
 
-# What a spreadsheet would run. Ids such as -7 or @ann are harmless, and stay as they are.
-FORMULA = r"^(?:=|[-+@].*[(|!])"
 FILE_NAME = re.compile(
     r"pred_(?P<language>.+?)(_(?P<track>[abc]))?(_(?P<split>train|dev|test))?", re.IGNORECASE
 )
-
-
-def as_text(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.str.contains(FORMULA, na=False), "'" + cells)
-
-
-def write_predictions(
-    file: TextIO, batches: Iterable[tuple[pd.Series, Mapping[str, np.ndarray]]]
-) -> None:
-    """Write batches of (ids, columns). Scores keep every digit: rounding would make false ties."""
-    writer = csv.writer(file, lineterminator="\n")
-    for number, (ids, columns) in enumerate(batches):
-        if number == 0:
-            writer.writerow(["PairID", *columns])
-        values = (column.tolist() for column in columns.values())
-        writer.writerows(zip(as_text(ids).tolist(), *values, strict=True))
-
-
-class Joined(NamedTuple):
-    scores: np.ndarray
-    account: str
-
-
-def join_predictions(path: str | Path, pairs: pd.DataFrame, **options: str | int | None) -> Joined:
-    """A file's predictions in the order of `pairs`. Only an unscored pair may be absent."""
-    predicted = read_predictions(path, **options)
-    predicted.index = pd.Index(as_text(predicted.index.to_series()))
-    ids = as_text(pairs["pair_id"])
-    joined = predicted.reindex(ids).to_numpy()
-    strays = {
-        "missing": ids[np.isnan(joined) & pairs["score"].notna()],
-        "unknown": predicted.index[~predicted.index.isin(ids)],
-    }
-    if found := [
-        f"{len(x):,} {kind} ({first_few(x, len(x))})" for kind, x in strays.items() if len(x)
-    ]:
-        raise StrlibError(f"{path}: its ids do not match the gold pairs: {'; '.join(found)}")
-    return Joined(joined, f"{path}: joined by id")
 
 
 def find_predictions(folder: str | Path) -> pd.DataFrame:
@@ -70,7 +25,7 @@ def find_predictions(folder: str | Path) -> pd.DataFrame:
             path,
         )
         for path in sorted(Path(folder).glob("*"))
-        if path.suffix.lower() in SUFFIXES and (named := FILE_NAME.fullmatch(path.stem))
+        if (named := FILE_NAME.fullmatch(table_name(path)))
     ]
     if not rows:
         raise StrlibError(f"{folder} holds no pred_<language>.csv or pred_<language>_<a|b|c>.csv")

@@ -3,39 +3,52 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from strlib.errors import StrlibError, first_few
+from strlib.reading.cells import shown, strings
 from strlib.reading.names import PAIRS, PREDICTIONS, count_names
-from strlib.reading.source import ABSENT, Row, Source, as_cell, lines_of, read_blocks, shown
+from strlib.reading.source import ABSENT, Rows, Source, as_cell, in_blocks, read_lines, unpacked
 
 # Numbers stay as they were written, so that an id such as 1.10 is not changed.
 AS_WRITTEN: dict[str, Any] = {"parse_float": str, "parse_int": str, "parse_constant": str}
 
 
 def open_json(path: Path, encoding: str | None) -> Source:
-    head = list(islice(filter(str.strip, lines_of(read_blocks(path, encoding, limit=-1))), 2))
+    head = list(islice(filter(str.strip, read_lines(path, encoding, whole_lines=False)), 2))
     by_line = len(head) != 1 and all(_is_whole(line) for line in head[:1])
-    document = [] if by_line else _json_document(path, encoding)
+    unit, decoder = "line" if by_line else "record", json.JSONDecoder(**AS_WRITTEN)
 
-    def records() -> Iterator[tuple[int, Any]]:
-        return _json_lines(path, encoding) if by_line else enumerate(document, 1)
+    def records() -> Iterator[tuple[int, dict[Any, str]]]:
+        number = 1
+        try:
+            found = read_lines(path, encoding) if by_line else _json_document(path, encoding)
+            for number, record in enumerate(found, 1):
+                if not (by_line and record.isspace()):
+                    fields = _flat(_decoded(path, decoder, record, number) if by_line else record)
+                    "".join(fields.values()).encode()
+                    yield number, fields
+        except RecursionError:
+            raise StrlibError(f"{path}, {unit} {number}: the JSON is nested too deeply") from None
+        except UnicodeEncodeError:
+            problem = "a \\u escape stands for half a character"
+            raise StrlibError(f"{path}, {unit} {number}: {problem}") from None
 
     # A pass of its own, since a key such as the score may first appear in the last record.
-    keys = dict.fromkeys(chain.from_iterable(_flat(record) for _, record in records()))
-    positional = all(isinstance(key, int) for key in keys)
-
-    def rows() -> Iterator[Row]:
-        for number, record in records():
-            fields = _flat(record)
-            yield number, [fields.get(key, ABSENT) for key in (fields if positional else keys)]
-
-    unit = "line" if by_line else "record"
-    if positional:  # Lists of values are rows as in CSV: they may have a header, and may shift.
-        return Source(path, rows(), unit, separator=",")
-    return Source(path, rows(), unit, names=list(map(str, keys)))
+    first, second = (records(), records()) if by_line else [list(records())] * 2
+    keys = dict.fromkeys(chain.from_iterable(fields for _, fields in first))
+    if all(isinstance(key, int) for key in keys):
+        # Lists of values are rows as in CSV: they may have a header, and may shift.
+        blocks = in_blocks((number, list(fields.values())) for number, fields in second)
+        return Source(path, blocks, unit, separator=",")
+    rows = ((number, [fields.get(key, ABSENT) for key in keys]) for number, fields in second)
+    return Source(path, in_blocks(rows), unit, names=list(map(str, keys)))
 
 
 def _is_whole(line: str) -> bool:
@@ -61,16 +74,7 @@ def _decoded(path: Path, decoder: json.JSONDecoder, text: str, line: int | None 
         return decoder.decode(text)
     except json.JSONDecodeError as error:
         problem = f"line {line or error.lineno}: not valid JSON ({error.msg})"
-    except RecursionError:
-        problem = f"line {line or 1}: the JSON is nested too deeply"
-    raise StrlibError(f"{path}, {problem}")
-
-
-def _json_lines(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
-    decoder = json.JSONDecoder(**AS_WRITTEN)
-    for number, line in enumerate(lines_of(read_blocks(path, encoding)), 1):
-        if not line.isspace():
-            yield number, _decoded(path, decoder, line, number)
+        raise StrlibError(f"{path}, {problem}") from None
 
 
 def _json_document(path: Path, encoding: str | None) -> list[Any]:
@@ -82,12 +86,15 @@ def _json_document(path: Path, encoding: str | None) -> list[Any]:
             raise StrlibError(f"{path}: the key {shown(key)} is repeated in one object")
         return members
 
-    text = "".join(read_blocks(path, encoding, limit=-1))
+    text = "".join(read_lines(path, encoding, whole_lines=False))
     data = _decoded(path, json.JSONDecoder(object_pairs_hook=unique, **AS_WRITTEN), text)
     if not isinstance(data, dict):
         return data if isinstance(data, list) else [data]
     values = list(data.values())
-    tables = [k for k, v in data.items() if v and isinstance(v, list) and _is_nested(v[0])]
+    named_columns = count_names(list(data), PAIRS) + count_names(list(data), PREDICTIONS)
+    tables = [
+        k for k, v in data.items() if isinstance(v, list) and v and type(v[0]) in (dict, list)
+    ]
     if len(tables) > 1:
         listed = first_few(tables, len(tables))
         raise StrlibError(f"{path} holds several tables ({listed}); save each in its own file")
@@ -100,44 +107,50 @@ def _json_document(path: Path, encoding: str | None) -> list[Any]:
             raise StrlibError(f"{path}: the lists of values differ in length")
         return [dict(zip(data, row, strict=True)) for row in zip(*values, strict=True)]
     if all(isinstance(value, dict) for value in values):
-        if count_names(list(data), PAIRS | PREDICTIONS):  # {column: {row: cell}}
+        if named_columns:  # {column: {row: cell}}
             rows = dict.fromkeys(chain.from_iterable(values))
             return [{name: cells.get(row) for name, cells in data.items()} for row in rows]
         return [{"key": key, **record} for key, record in data.items()]  # {id: record}
-    if count_names(list(data), PAIRS | PREDICTIONS):
+    if named_columns:
         return [data]
     return [{"id": key, "score": value} for key, value in data.items()]
 
 
-def _is_nested(value: object) -> bool:
-    return isinstance(value, dict | list)
-
-
 def open_parquet(path: Path) -> Source:
-    import pyarrow as pa
     import pyarrow.parquet
 
     def flat(table: pa.Table) -> pa.Table:
         return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
-    def cells(column: pa.ChunkedArray) -> list[str]:
-        try:
+    def cells(column: pa.ChunkedArray) -> pa.Array:
+        with suppress(pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists have no cast.
             if not pa.types.is_boolean(column.type):
-                return column.cast(pa.large_string()).fill_null("").to_pylist()
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-            pass  # Lists and raw bytes have no cast.
-        return list(map(as_cell, column.to_pylist()))
+                return column.cast(pa.large_string()).fill_null("").combine_chunks()
+        return strings(list(map(as_cell, column.to_pylist())))
 
-    def rows() -> Iterator[Any]:
+    def blocks() -> Iterator[Any]:
         """The column names, then the rows."""
-        try:
-            with pyarrow.parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+        with unpacked(path) as (opened, _):
+            try:
+                file, done = (
+                    pyarrow.parquet.ParquetFile(opened, buffer_size=2**20, pre_buffer=False),
+                    0,
+                )
                 yield flat(file.schema_arrow.empty_table()).column_names
-                for batch in file.iter_batches(2048, use_threads=False):
-                    columns = map(cells, flat(pa.table(batch)).columns)
-                    yield from map(list, zip(*columns, strict=True))
-        except (pa.ArrowException, OSError):
-            raise StrlibError(f"{path} is damaged, or is not a Parquet file") from None
+                for batch in file.iter_batches(8192, use_threads=False):
+                    columns, at = (
+                        list(map(cells, flat(pa.table(batch)).columns)),
+                        np.arange(len(batch)),
+                    )
+                    every, widths = (
+                        pa.concat_arrays([strings([""]), *columns]),
+                        np.full_like(at, len(columns)),
+                    )
+                    places = np.arange(1, len(every)).reshape(len(columns), -1).T.ravel()
+                    yield Rows(done + at + 1, widths, at * widths, places, every, at < 0)
+                    done += len(batch)
+            except (pa.ArrowException, OSError):
+                raise StrlibError(f"{path} is damaged, or is not a Parquet file") from None
 
-    names = next(stream := rows())
-    return Source(path, enumerate(stream, 1), "row", names)
+    names = next(stream := blocks())
+    return Source(path, stream, "row", names)

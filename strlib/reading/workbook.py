@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from strlib.errors import StrlibError, first_few
-from strlib.reading.source import Row, Source, as_cell, filled
+from strlib.reading.source import Row, Source, as_cell, filled, in_blocks, unpacked
 
 
 def open_workbook(path: Path, count: Callable[[list[str]], int], sheet: str | None) -> Source:
-    return Source(path, _workbook_rows(path, count, sheet), "row")
+    return Source(path, in_blocks(_workbook_rows(path, count, sheet)), "row")
 
 
 def _workbook_rows(
@@ -20,7 +20,7 @@ def _workbook_rows(
     from openpyxl import load_workbook
 
     # openpyxl goes by the ending of a name, but takes an open file as it is.
-    with path.open("rb") as file, path.open("rb") as again:
+    with unpacked(path) as (file, _), unpacked(path) as (again, _):
         try:
             with warnings.catch_warnings(action="ignore"):  # About styles, which we do not read.
                 book = load_workbook(file, read_only=True)

@@ -17,7 +17,7 @@ from strlib.evaluation.experiment import Experiment
 from strlib.files import DATA, replacing, resolve, write_text
 from strlib.names import slug
 from strlib.plots.theme import add_caption
-from strlib.reading.predictions import (
+from strlib.reading import (
     as_text,
     find_submissions,
     parse_assignments,

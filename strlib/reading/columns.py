@@ -1,0 +1,58 @@
+"""What the first cells of a column show it to hold."""
+
+import re
+from collections.abc import Callable
+
+from strlib.reading.cells import is_missing, is_number
+
+WHOLE = re.compile(r"-?[0-9]{1,18}")
+
+
+def mostly(cells: list[str], test: Callable[[str], object]) -> bool:
+    present = [cell for cell in cells[:200] if cell] or [cell for cell in cells if cell]
+    return 2 * sum(bool(test(cell)) for cell in present) > len(present)
+
+
+def is_numeric(cells: list[str]) -> bool:
+    return mostly([cell for cell in cells if not is_missing(cell)], is_number)
+
+
+def has_fractions(cells: list[str]) -> bool:
+    return any(is_number(cell) and not cell.strip().lstrip("-").isdecimal() for cell in cells)
+
+
+def is_varied(cells: list) -> bool:
+    return 2 * len(set(cells)) > len(cells)
+
+
+def is_tokens(cells: list[str]) -> bool:
+    return mostly(cells, re.compile(r"[-#./:\w]+", re.ASCII).fullmatch)
+
+
+def has_digits(cells: list[str]) -> bool:
+    """As codes such as p17 and ENG-test-0042 do."""
+    return is_tokens(cells) and mostly(cells, re.compile(r"\d").search)
+
+
+def could_be_ids(cells: list[str]) -> bool:
+    return has_digits(cells) and is_varied(cells) and not has_fractions(cells)
+
+
+def distinct_numbers(cells: list[str]) -> list[int]:
+    """The column's values, if they are whole numbers that are all different."""
+    whole = all(map(WHOLE.fullmatch, cells)) and len(set(cells)) == len(cells)
+    return list(map(int, cells)) if whole else []
+
+
+def counts_rows(cells: list[str]) -> bool:
+    """Ratings repeat, so many whole numbers that never do, or a few in a row, are no ratings."""
+    values = distinct_numbers(cells)
+    run = list(range(min(values, default=0), min(values, default=0) + len(values)))
+    return len(values) > (2 if values == run else 6 if sorted(values) == run else 30)
+
+
+def could_be_scores(cells: list[str]) -> bool:
+    """Fractions, or whole numbers on a scale up to 100, but not years, codes or row numbers."""
+    rating = re.compile(r"-?([1-9]?\d|100)").fullmatch
+    whole = all(rating(cell) for cell in cells if is_number(cell)) and not counts_rows(cells)
+    return is_numeric(cells) and (has_fractions(cells) or whole)

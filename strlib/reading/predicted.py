@@ -1,0 +1,190 @@
+"""A file of predictions: its ids, its texts, and the columns that could be the prediction."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from strlib.errors import StrlibError
+from strlib.reading import names as known
+from strlib.reading.cells import CellError, normalised, numbers, two_texts
+from strlib.reading.columns import (
+    could_be_scores,
+    distinct_numbers,
+    has_fractions,
+    is_numeric,
+    is_varied,
+    mostly,
+)
+from strlib.reading.layout import TEXTS, Layout, is_row_index
+from strlib.reading.names import INCIDENTAL, PREDICTIONS, mentions, plain
+from strlib.reading.stream import as_ids, as_texts, blanked, check_not_total, repeated
+from strlib.reading.table import Options, Table
+
+
+def read_predictions(path: str | Path, **options: Any) -> pd.Series:
+    """Read predicted scores, indexed by pair id. Without ids, they are numbered from 1."""
+    file = Predicted(path, options, pd.DataFrame())
+    rows = np.arange(len(file.lines))
+    ids = pd.Index(rows + 1).astype("str") if file.ids is None else file.ids
+    scores = file.scores(rows, np.full(len(rows), np.inf))
+    return pd.Series(scores, pd.Index(ids, name="pair_id"), name="score")
+
+
+class Predicted:
+    def __init__(self, path: str | Path, options: Options, gold: pd.DataFrame) -> None:
+        self.table = table = Table(path, PREDICTIONS, options, preamble=True)
+        table.arrange(partial(_find_keys, gold=gold))
+        layout, self.unused = table.layout, gold.attrs.get("unused", {})
+        named = layout.called(known.PREDICTED)
+        self.candidates = [
+            p for p, cells in layout.free().items() if p in named or is_numeric(cells)
+        ]
+        if "score" in table.roles:
+            self.candidates = [table.roles["score"]]
+        places = list(dict.fromkeys([*table.roles.values(), *self.candidates, 0]))
+        self.lines, columns = table.whole(places)
+        self.columns = dict(zip(places, columns, strict=True))
+        taken = {role: self.columns[place] for role, place in table.roles.items()}
+        self.sides = [side for side in ("text1", "text2") if {side, "text"} & set(taken)]
+        self.id_name = layout.names[table.roles["id"]] if "id" in taken else ""
+        try:
+            texts = [pd.Series(side, dtype="str") for side in as_texts(taken)]
+            self.keys = as_keys(texts) if texts else pd.Series()
+            self.ids = self._unique(as_ids(taken["id"])) if "id" in taken else None
+        except CellError as error:
+            raise table.source.error(self.lines[error.place], str(error)) from None
+
+    def _unique(self, column: pa.Array) -> pd.Series:
+        ids = pd.Series(column, dtype="str")
+        if (again := find(ids, ids) != ids.index).any():
+            name = ids[place := int(again.argmax())]
+            earlier = self.lines[(ids == name).argmax()]
+            raise CellError(place, repeated(name, self.table.source.unit, earlier))
+        check_not_total(len(ids) - 1, ids.iloc[-1])
+        return ids
+
+    def scores(self, rows: np.ndarray, gold: np.ndarray) -> np.ndarray:
+        """The predictions in these rows (-1 for none), where `gold` holds the gold scores."""
+        table, scored = self.table, ~np.isnan(gold)
+
+        def values(place: int) -> np.ndarray:
+            return np.append(numbers(blanked(self.columns[place])), np.nan)[rows]
+
+        def repeats_gold(place: int) -> bool:
+            try:  # A copy may have passed through single precision.
+                return np.allclose(values(place)[scored], gold[scored], rtol=1e-6) and scored.any()
+            except CellError:
+                return False
+
+        if "score" not in table.roles:
+            copies = list(filter(repeats_gold, self.candidates))
+            table.arrange(partial(self._find_prediction, copies=copies))
+            table.check_decimal_commas(table.roles["score"])
+        try:
+            scores = values(table.roles["score"])
+            if (missing := np.isnan(scores) & scored).any():
+                raise CellError(rows[missing.argmax()], "the prediction is missing")
+        except CellError as error:
+            raise table.source.error(self.lines[error.place], str(error)) from None
+        return scores
+
+    def check_twins(self) -> None:
+        """Texts cannot tell two rows of one pair apart, which matters if their scores differ."""
+        scores = numbers(blanked(self.columns[self.table.roles["score"]]))
+        firsts = find(self.keys, self.keys)
+        if (differ := np.abs(scores - scores[firsts]) > 0).any():
+            earlier = f"{self.table.source.unit} {self.lines[firsts[differ.argmax()]]}"
+            problem = f"{earlier} has this pair too, with another prediction; give both files ids"
+            raise self.table.source.error(self.lines[differ.argmax()], problem)
+
+    def _find_prediction(self, layout: Layout, copies: list[int]) -> None:
+        names, cells = layout.names, layout.cells
+        named, usual = layout.called(known.PREDICTED), layout.called(PREDICTIONS["score"][0])
+        found = [
+            place
+            for place in self.candidates
+            if place not in copies
+            and (place in named or not mentions(names[place], "gold|human|true|truth"))
+            and (place in usual or not (copies and names[place] in self.unused))
+        ]
+        if not found or set(copies) & set(named):
+            cause = (
+                f"{layout.described(copies)} repeats the gold" if copies else "found no prediction"
+            )
+            raise StrlibError(f"{cause}; pass --score with the column of the predictions")
+        found = [p for p in found if p in named or not mentions(names[p], INCIDENTAL)] or found
+        # A constant cannot rank the pairs, and a decision gives way to the score behind it.
+        graded = [place for place in found if len(set(cells[place])) > 2]
+        if set(named) & set(graded) or (named and not graded):
+            found = named
+        elif not any(names) and graded and has_fractions(cells[graded[0]]):
+            found = [place for place in graded if has_fractions(cells[place])]  # Then a confidence.
+        else:
+            varying = [place for place in found if len(set(cells[place])) > 1]
+            found = named + graded or varying or found
+        layout.take("score", found)
+
+
+def find(wanted: pd.Series, among: pd.Series) -> np.ndarray:
+    """The first place of each wanted string, or -1."""
+    return pc.index_in(pa.array(wanted), pa.array(among)).fill_null(-1).to_numpy().astype(int)
+
+
+def as_keys(sides: list[pd.Series]) -> pd.Series:
+    """One string for each pair of texts, the same however they were spaced or composed."""
+    texts = [side.astype("str").fillna("").str.strip() for side in sides]
+    joined = pa.chunked_array(pa.array(texts[0] + "\t" + texts[-1])).combine_chunks()
+    return pd.Series(normalised(joined), dtype="str")
+
+
+def _find_keys(layout: Layout, gold: pd.DataFrame) -> None:
+    """Find the texts and the ids: by name, or because the gold holds the same."""
+    roles, names = layout.roles, layout.names
+
+    def share(place: int, column: str) -> float:
+        if column not in gold or not any(layout.cells[place]):
+            return 0
+        cells = pd.Series(layout.cells[place], dtype="str").str.normalize("NFC")
+        return (find(cells, gold[column].astype("str")) >= 0).mean()
+
+    layout.take_options(("id", *TEXTS))
+    layout.take_named_texts()
+    for role in (role for role in TEXTS if role not in layout.options):
+        cells = layout.cells[place] if (place := roles.get(role)) is not None else []
+        if cells and (not mostly(cells, two_texts) if role == "text" else is_numeric(cells)):
+            del roles[role]
+    for role in ("text1", "text2") if "text" not in roles else ():
+        words = {p: share(p, role) for p, cells in layout.free().items() if not is_numeric(cells)}
+        layout.take(role, sorted((p for p in words if words[p] > 0.5), key=lambda p: -words[p])[:1])
+    if roles.keys().isdisjoint(TEXTS):
+        layout.take(
+            "text", [p for p, cells in layout.free().items() if mostly(cells, two_texts)][:1]
+        )
+
+    same_name = re.escape(plain(str(gold.attrs.get("id_column", "")))) or "(?!)"
+    layout.take_named("id", [same_name, *known.ID])
+    if "id" in roles:
+        return
+    numeric = [place for place, cells in layout.free().items() if is_numeric(cells)]
+    scores = layout.called(PREDICTIONS["score"][0])
+    scores += numeric if len(numeric) == 1 and "score" not in roles else []
+
+    def could_name_rows(place: int, cells: list[str]) -> bool:
+        if place in scores or mentions(names[place], INCIDENTAL) or is_row_index(layout, place):
+            return False
+        # Small numbers after the first column may be ratings, unless the gold has them too.
+        in_gold = gold.attrs.get("unused", {}).get(names[place]) or share(place, "pair_id") > 0.5
+        unlike_scores = place == 0 or not could_be_scores(cells)
+        unlike_scores |= bool(in_gold and distinct_numbers(cells))
+        return unlike_scores and any(cells) and is_varied(cells) and not has_fractions(cells)
+
+    found = [place for place, cells in layout.free().items() if could_name_rows(place, cells)]
+    found = [place for place in found if share(place, "pair_id") > 0.5] or found
+    if len(found) == 1 or all(roles.get(role) is None for role in TEXTS):
+        layout.take("id", found)

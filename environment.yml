@@ -7,11 +7,11 @@ dependencies:
   - python>=3.11,<3.14
   - filelock>=3.13
   - ipykernel>=6.29
-  - jinja2>=3.1
+  - jinja2>=3.1.6
   - joblib>=1.4
   - jupyterlab>=4
   - matplotlib-base>=3.10
-  - nbconvert>=7.16
+  - nbconvert>=7.16.5
   - numba>=0.61
   - numpy>=2.0
   - openpyxl>=3.1

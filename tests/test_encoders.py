@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -34,6 +35,8 @@ def cold(tmp_path, monkeypatch):
 
 class Counting:
     """Stands in for a model: a text's vector is its length."""
+
+    has_layers = False
 
     def __init__(self):
         self.seen = []
@@ -95,6 +98,58 @@ def test_another_precision_or_a_changed_folder_misses_the_cache(model, folder):
     time.sleep(0.02)
     (folder / "weights").write_text("two")
     assert Encoder(folder, "float32").missing(["a"])
+
+
+def test_a_copied_folder_is_the_same_encoder_and_its_path_is_not_shown(cold, folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "elsewhere" / "model")
+    (copy / ".DS_Store").write_text("left by a file manager")
+    assert Encoder(copy).settings() == Encoder(folder).settings()
+    assert Encoder(folder).settings()["model"] == "model"
+    with pytest.raises(StrlibError, match=r"is at revision \w+, not 123"):
+        Encoder(folder, revision="123").settings()
+
+
+def test_entries_of_the_first_format_are_not_trusted(model, folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("strlib.neural.cache.FORMAT", 1)
+        Encoder(folder).encode(["a"])
+    assert Encoder(folder).missing(["a"]) == ["a"]
+
+
+@pytest.mark.parametrize("absent", [float("nan"), None, 3])
+def test_what_is_not_a_text_is_one_line(model, folder, absent):
+    with pytest.raises(StrlibError, match=r"texts\[1\] is .*, not a text"):
+        Encoder(folder).encode(["a", absent])
+
+
+@pytest.mark.parametrize("name", ["m(prefx='a')", "m(prefix=1)", "m(precision='half')"])
+def test_a_wrong_setting_in_a_name_is_one_line(name):
+    with pytest.raises(StrlibError, match=r"prefix|bfloat16"):
+        Encoder(name)
+
+
+@pytest.mark.parametrize(
+    ("tool", "visible", "precision"),
+    [(None, "0", "bfloat16"), ("nvidia-smi", "0", "float32"), ("nvidia-smi", "", "bfloat16")],
+)
+def test_the_processor_does_not_choose_a_gpus_precision(monkeypatch, tool, visible, precision):
+    monkeypatch.setattr("llvmlite.binding.get_host_cpu_features", lambda: {"avx512bf16": True})
+    monkeypatch.setattr(shutil, "which", lambda name: name == tool)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert machine.default_precision.__wrapped__() == precision
+
+
+@neural
+def test_bfloat16_is_refused_on_a_gpu_that_only_emulates_it(monkeypatch):
+    import torch
+
+    from strlib.neural.model import _use_bfloat16
+
+    monkeypatch.setattr(
+        torch.cuda, "is_bf16_supported", lambda including_emulation: including_emulation
+    )
+    with pytest.raises(ValueError, match="STRLIB_PRECISION=float32"):
+        _use_bfloat16(torch.nn.Linear(1, 1), "cuda")
 
 
 def test_a_warm_cache_needs_no_model_and_no_torch(model, folder):
@@ -206,7 +261,7 @@ def test_batches_hold_everything_once_and_keep_to_the_budget(lengths, budget):
 def reference():
     from strlib.neural.model import load
 
-    return load(SMALL, Encoder(SMALL).revision)
+    return load(Encoder(SMALL).source)
 
 
 @neural

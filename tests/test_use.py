@@ -1,6 +1,9 @@
 """The USE loader, on a small SavedModel that is called as USE v4 is: strings in, 512 floats out."""
 
+import re
 import shutil
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -9,6 +12,7 @@ import numpy as np
 import pytest
 
 from strlib import StrlibError
+from strlib.files import DATA
 from strlib.neural import Encoder
 from strlib.systems.ysp import head
 
@@ -62,8 +66,21 @@ def test_from_an_address_it_downloads_once(hub, tmp_path):
 
 
 def test_a_wrong_address_is_one_line(hub):
-    with pytest.raises(StrlibError, match=r"cannot load the encoder .* 404"):
-        Encoder(f"{hub}/5").encode(TEXTS)
+    command = [sys.executable, "-m", "strlib", "score", DATA / "sample/eng/eng_test.csv"]
+    done = subprocess.run([*command, "--encoder", f"{hub}/5"], capture_output=True, text=True)
+    assert re.fullmatch(r".*cannot load the encoder .* 404.*", done.stderr.splitlines()[-1])
+    assert not re.search("Downloading|tensorflow|Traceback", done.stderr)
+
+
+def test_an_archive_without_a_model_is_not_kept(hub, tmp_path):
+    good = (tmp_path / "hub" / "4").read_bytes()
+    shutil.move(
+        shutil.make_archive(tmp_path / "bad", "gztar", tmp_path / "hub"), tmp_path / "hub/4"
+    )
+    with pytest.raises(StrlibError, match="holds no SavedModel"):
+        Encoder(f"{hub}/4").encode(TEXTS)
+    (tmp_path / "hub" / "4").write_bytes(good)
+    assert Encoder(f"{hub}/4").encode(TEXTS).shape == (4, 512)
 
 
 def test_our_dense_unit_trains_as_keras_does():

@@ -24,6 +24,7 @@ def pairs(monkeypatch):
     """Pairs of made-up words, whose labels depend on only 4 of their vectors' 16 coordinates."""
     known = {word: Entry(vector, 1, 0, False) for word, vector in zip(WORDS, VECTORS, strict=True)}
     monkeypatch.setattr(Encoder, "_entries", lambda self, texts: [known[text] for text in texts])
+    monkeypatch.setattr(Encoder, "missing", lambda self, texts: [])
     first, second = np.random.default_rng(1).integers(len(WORDS), size=(2, 1500))
     useful = VECTORS[:, :4] / np.linalg.norm(VECTORS[:, :4], axis=1, keepdims=True)
     gold = (1 + (useful[first] * useful[second]).sum(axis=1).astype(float).clip(-1, 1)) / 2

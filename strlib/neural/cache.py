@@ -1,4 +1,4 @@
-"""The embedding cache: one small checksummed file for each text.
+"""The embedding cache: one small checksummed file for each text or pair of texts.
 
 A file appears whole or not at all, so runs can be killed, or overlap, without any locking.
 """
@@ -16,8 +16,9 @@ import numpy as np
 from strlib.errors import StrlibError
 from strlib.files import cache_folder, replacing
 
-FORMAT = 1  # Raise this when the layout of an entry, or the way it is computed, changes.
+FORMAT = 2  # Raise this when the layout of an entry, or the way it is computed, changes.
 COUNTS = struct.Struct("<II?")
+Pair = tuple[str, str]
 
 
 class Entry(NamedTuple):
@@ -33,7 +34,7 @@ class Cache:
     def __init__(self, settings: Mapping[str, object]) -> None:
         self.folder = cache_folder("embeddings") / _digest(json.dumps([FORMAT, settings]))
 
-    def get(self, text: str) -> Entry | None:
+    def get(self, text: str | Pair) -> Entry | None:
         """The text's entry, or None if it is missing or damaged."""
         path = self._path(text)
         try:
@@ -45,7 +46,7 @@ class Cache:
             return None
         return Entry(np.frombuffer(body, "<f4", offset=COUNTS.size), *COUNTS.unpack_from(body))
 
-    def put(self, text: str, entry: Entry) -> None:
+    def put(self, text: str | Pair, entry: Entry) -> None:
         path = self._path(text)
         body = COUNTS.pack(*entry[1:]) + entry.vector.astype("<f4").tobytes()
         try:
@@ -54,8 +55,8 @@ class Cache:
         except OSError as error:
             raise unwritable(error) from error
 
-    def _path(self, text: str) -> Path:
-        name = _digest(text)
+    def _path(self, text: str | Pair) -> Path:
+        name = _digest(text if isinstance(text, str) else json.dumps(text))
         return self.folder / name[:2] / name[2:]
 
 

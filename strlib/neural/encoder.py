@@ -6,116 +6,164 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from strlib.errors import StrlibError, check_choice, require
-from strlib.neural import machine, sources
-from strlib.neural.cache import Cache, Entry
-
-if TYPE_CHECKING:
-    from strlib.neural.model import Model
-    from strlib.neural.use import SavedModel
+from strlib.errors import StrlibError, check_aligned, check_choice, require
+from strlib.names import parse_call
+from strlib.neural import layers, machine, sources
+from strlib.neural.cache import Cache, Entry, Pair
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
 MAX_UNKNOWN = 0.5  # Past this share of unknown tokens, a score says little about the text.
-
-log = logging.getLogger(__name__)
 
 
 class Encoder:
     """A model on the Hugging Face hub, at a TensorFlow Hub address, or in a local folder.
 
-    Unless `strict` is off, `encode` refuses text that the model mostly cannot read, and warns of
-    text that it cuts short.
+    The name may carry `prefix`, `precision` and `revision`: `owner/model(prefix='query: ')`.
+    Unless `strict` is off, text that the model mostly cannot read is refused, and text that it
+    cuts short is reported.
     """
 
     def __init__(
-        self, name: str | Path = DEFAULT_ENCODER, precision: str | None = None, strict: bool = True
+        self,
+        name: str | Path = DEFAULT_ENCODER,
+        precision: str | None = None,
+        strict: bool = True,
+        prefix: str | None = None,
+        revision: str | None = None,
     ) -> None:
+        given = {"prefix": prefix, "precision": precision, "revision": revision}
+        name, options = (str(name), {}) if os.path.isdir(name) else parse_call(str(name))  # noqa: PTH112
+        options |= {key: value for key, value in given.items() if value is not None}
+        for key, value in options.items():
+            check_choice("encoder setting", key, given)
+            if not isinstance(value, str):
+                raise StrlibError(f"an encoder's {key} must be a text, not {value!r}")
         self.name = os.path.expanduser(name)  # noqa: PTH111 (a Path would spoil an address)
         if not self.name:
             raise StrlibError("the encoder's name is empty")
-        precision = precision or os.environ.get("STRLIB_PRECISION") or machine.default_precision()
-        check_choice("precision", precision, ("bfloat16", "float32"))
-        self.precision = "float32" if sources.is_tensorflow(self.name) else precision
-        self.strict = strict
+        self.options, self.strict, self.prefix = options, strict, options.get("prefix")
+        asked = options.get("precision") or os.environ.get("STRLIB_PRECISION")
+        self._precision = asked or machine.default_precision()
+        check_choice("precision", self._precision, ("bfloat16", "float32"))
 
     @cached_property
+    def source(self) -> sources.Source:
+        return sources.locate(self.name, self.options.get("revision"))
+
+    @property
     def revision(self) -> str:
-        return sources.revision(self.name)
+        return self.source.revision
+
+    @property
+    def precision(self) -> str:
+        """A cross-encoder's score, in bfloat16, would have three digits and so many ties."""
+        exact = sources.is_tensorflow(self.name) or self.source.is_cross_encoder
+        return "float32" if exact else self._precision
 
     def settings(self) -> dict[str, object]:
-        """Everything besides the text that a vector depends on."""
-        return {"model": self.name, "revision": self.revision, "precision": self.precision}
+        """Everything besides the text that a vector depends on. A folder goes by its own name."""
+        model = Path(self.name).resolve().name if Path(self.name).is_dir() else self.source.name
+        prefix: dict[str, object] = {} if self.prefix is None else {"prefix": repr(self.prefix)}
+        return {"model": model, "revision": self.revision, "precision": self.precision, **prefix}
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """One float32 row for each text."""
-        entries = self._entries(texts)
-        if not entries:
-            return np.empty((0, 0), np.float32)
-        if self.strict:
-            self.check(_counts(entries))
-        return np.stack([entry.vector for entry in entries])
+        return self._vectors(self._entries(self._checked(texts)), "texts")
 
     def encode_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
         """The vectors of both sides, in an array of shape (2, pairs, width)."""
-        vectors = self.encode([*texts1, *texts2])
-        return vectors.reshape(2, len(vectors) // 2, vectors.shape[1])
+        pairs = self.checked_pairs(texts1, texts2)
+        layers.summarise_in_passing(self, pairs)
+        vectors = self.encode(pair[side] for side in (0, 1) for pair in pairs)
+        return vectors.reshape(2, len(pairs), vectors.shape[1])
+
+    def score_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
+        """A cross-encoder's own score for each pair."""
+        if not self.source.is_cross_encoder:
+            raise StrlibError(f"{self.name} is not a cross-encoder: compare its vectors")
+        return self._vectors(self._entries(_pairs(texts1, texts2)), "pairs").ravel()
 
     def tokens(self, texts: Iterable[str]) -> pd.DataFrame:
         """For each text: its `tokens`, how many are `unknown`, and whether it was `truncated`."""
-        return _counts(self._entries(texts))
+        return _counts(self._entries(self._checked(texts)))
 
     def missing(self, texts: Iterable[str]) -> list[str]:
         """The distinct texts that are not in the cache."""
-        cache = Cache(self.settings())
-        return [text for text in dict.fromkeys(texts) if cache.get(text) is None]
+        stored = Cache(self.settings())
+        return [text for text in dict.fromkeys(texts) if stored.get(text) is None]
 
-    def check(self, counts: pd.DataFrame) -> None:
-        """Refuse or warn, given a table from `tokens`."""
-        if (share := unknown_share(counts)) > MAX_UNKNOWN:
+    def check(self, counts: pd.DataFrame, unit: str = "texts") -> None:
+        """Refuse or warn, given a table like that from `tokens`."""
+        if self.strict and (share := unknown_share(counts)) > MAX_UNKNOWN:
             raise StrlibError(
                 f"{self.name} cannot read this text: {share:.0%} of its tokens are unknown; "
                 "choose an encoder that covers the language"
             )
-        if truncated := counts["truncated"].sum():
-            log.warning(
-                f"{self.name} read only the start of {truncated:,} of {len(counts):,} texts"
-            )
+        if self.strict and (cut := counts["truncated"].sum()):
+            _warn_once(f"{self.name} read only the start of {cut:,} of {len(counts):,} {unit}")
+
+    def checked_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> list[Pair]:
+        self._checked([])
+        return _pairs(texts1, texts2)
 
     @contextmanager
-    def loaded(self) -> Iterator[Model | SavedModel]:
+    def loaded(self) -> Iterator[Any]:
         """The model itself, once the machine has room for this process to run it."""
         with machine.turn() as queued:
-            yield _load(self.name, self.revision, self.precision)
+            yield _load(self.source, self.precision, self.prefix)
         if queued:  # The machine is crowded, so its memory is worth more than a quick next call.
             _load.cache_clear()
 
-    def _entries(self, texts: Iterable[str]) -> list[Entry]:
-        if isinstance(texts, str):
-            raise StrlibError("expected a list of texts, not one string")
-        texts = list(texts)
-        cache = Cache(self.settings())
-        found = {text: entry for text in set(texts) if (entry := cache.get(text))}
+    def embed(self, model: Any, texts: list[Any]) -> Iterator[tuple[Any, Entry]]:
+        """Pass texts through the loaded model, and cache those that the cache lacks."""
+        stored = Cache(self.settings())
+        for text, entry in model.embed(texts):
+            if not np.isfinite(entry.vector).all():
+                raise sources.cannot("use", self.name, "it gives numbers that are not finite")
+            if stored.get(text) is None:
+                stored.put(text, entry)
+            yield text, entry
+
+    def progress(self, total: int, unit: str) -> tqdm:
+        """A bar that is drawn only for work that lasts long enough to wonder about."""
+        label = Path(self.name).name
+        return tqdm(desc=label, total=total, unit=f" {unit}", leave=False, mininterval=1, delay=5)
+
+    def _checked(self, texts: Iterable[str]) -> list[str]:
+        texts = _texts(texts)
+        if self.source.is_cross_encoder:
+            raise StrlibError(
+                f"{self.name} is a cross-encoder, which scores pairs and gives no vectors: "
+                "use it with the system cosine"
+            )
+        return texts
+
+    def _vectors(self, entries: list[Entry], unit: str) -> np.ndarray:
+        if not entries:
+            return np.empty((0, 0), np.float32)
+        self.check(_counts(entries), unit)
+        return np.stack([entry.vector for entry in entries])
+
+    def _entries(self, texts: list[Any]) -> list[Entry]:
+        stored = Cache(self.settings())
+        found = {text: entry for text in set(texts) if (entry := stored.get(text))}
         if missing := [text for text in dict.fromkeys(texts) if text not in found]:
             with self.loaded() as model:
                 # Another process may have encoded some of them while this one waited.
-                found |= {text: entry for text in missing if (entry := cache.get(text))}
+                found |= {text: entry for text in missing if (entry := stored.get(text))}
                 missing = [text for text in missing if text not in found]
-                label = Path(self.name).name
-                # The bar is drawn only for work that lasts long enough to wonder about.
-                bar = tqdm(
-                    model.embed(missing), label, len(missing), leave=False, mininterval=1, delay=2
-                )
-                for text, entry in bar:
-                    cache.put(text, entry)
-                    found[text] = entry
+                with self.progress(len(missing), "texts") as bar:
+                    for text, entry in self.embed(model, missing):
+                        found[text] = entry
+                        bar.update()
         return [found[text] for text in texts]
 
 
@@ -127,17 +175,40 @@ def _counts(entries: list[Entry]) -> pd.DataFrame:
     return pd.DataFrame([entry[1:] for entry in entries], columns=Entry._fields[1:])
 
 
-@lru_cache(maxsize=1)
-def _load(name: str, revision: str, precision: str) -> Model | SavedModel:
-    tensorflow = sources.is_tensorflow(name)
+def _texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise StrlibError("expected a list of texts, not one string")
+    texts = list(texts)
+    for at, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise StrlibError(f"texts[{at}] is {text!r:.40}, not a text")
+    return texts
+
+
+def _pairs(texts1: Iterable[str], texts2: Iterable[str]) -> list[Pair]:
+    check_aligned(texts1=texts1, texts2=texts2)
+    first, second = _texts(texts1), _texts(texts2)
+    if len(first) != len(second):
+        raise StrlibError(f"texts1 has {len(first):,} texts but texts2 has {len(second):,}")
+    return list(zip(first, second, strict=True))
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
+
+
+@lru_cache(maxsize=2)  # `supervised` uses two encoders in turn.
+def _load(source: sources.Source, precision: str, prefix: str | None) -> Any:
+    tensorflow = sources.is_tensorflow(source.name)
     require(*("tensorflow", "use") if tensorflow else ("sentence_transformers", "neural"))
     try:
         if tensorflow:
             from strlib.neural.use import SavedModel
 
-            return SavedModel(name)
+            return SavedModel(source.name, prefix or "")
         from strlib.neural.model import Model
 
-        return Model(name, None if Path(name).is_dir() else revision, precision)
+        return Model(source, precision, prefix)
     except Exception as error:  # Each library has errors of its own for a broken or absent file.
-        raise sources.cannot_load(name, error) from error
+        raise sources.cannot("load", source.name, error) from error

@@ -6,26 +6,25 @@ summary is cached. It depends on that pair alone.
 
 from __future__ import annotations
 
-import json
-import logging
 from collections.abc import Iterator, Sequence
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from strlib.errors import StrlibError
-from strlib.neural.cache import Cache, Entry
-from strlib.neural.encoder import Encoder
+from strlib.neural.cache import Cache, Entry, Pair
 
 if TYPE_CHECKING:
+    from strlib.neural.encoder import Encoder
     from strlib.neural.model import Model
 
 LAYERS = 3  # Evenly spaced, ending with the last: 4, 8 and 12 of LaBSE's twelve.
 BLOCK = 256  # Pairs whose token vectors are in memory together.
+MOST_IN_PASSING = 20_000  # Pairs. More are unlikely to be a study's, and would fill the disk.
 
 
 class Layers(NamedTuple):
@@ -61,7 +60,7 @@ def summarise(one: Tokens, two: Tokens) -> np.ndarray:
 
 def read_layers(encoder: Encoder, texts1: Sequence[str], texts2: Sequence[str]) -> Layers:
     """Summarise one pair or more. The model is loaded only if the cache lacks some."""
-    pairs = list(zip(texts1, texts2, strict=True))
+    pairs = encoder.checked_pairs(texts1, texts2)
     pooled = np.empty(0)
     rows, counts = [np.empty((0, 0))] * len(pairs), []
     for at, entry in _entries(encoder, pairs):
@@ -72,81 +71,75 @@ def read_layers(encoder: Encoder, texts1: Sequence[str], texts2: Sequence[str]) 
         pooled[:, at] = vectors.reshape(LAYERS, 3, width)
         rows[at] = tokens.reshape(-1, 2 + LAYERS).copy()  # A view would keep the whole entry.
         counts.append(entry[1:])
-    _check(encoder, pd.DataFrame(counts, columns=Entry._fields[1:]))
+    encoder.check(pd.DataFrame(counts, columns=Entry._fields[1:]), "pairs")
     table = np.concatenate(rows).T
     sides, ids = table[:2].astype(np.int64)
     texts = 2 * np.repeat(np.arange(len(pairs)), list(map(len, rows))) + sides
     return Layers(pooled[:, :, :2], pooled[:, :, 2], texts, ids, table[2:])
 
 
-def _check(encoder: Encoder, counts: pd.DataFrame) -> None:
-    encoder.check(counts.assign(truncated=False))  # Its own warning counts texts, not pairs.
-    if cut := counts["truncated"].sum():
-        message = (
-            f"{encoder.name} read only the start of a text in {cut:,} of {len(counts):,} pairs"
-        )
-        _warn_once(message)
+def summarise_in_passing(encoder: Encoder, pairs: list[Pair]) -> None:
+    """Summarise the pairs whose texts must be encoded anyway, so that none is passed twice."""
+    if len(pairs) <= MOST_IN_PASSING and (new := set(encoder.missing(chain(*pairs)))):
+        with encoder.loaded() as model:
+            if model.has_layers:
+                at_hand = new.union(model.recent)
+                for _ in _summaries(encoder, model, list(filter(at_hand.issuperset, pairs))):
+                    pass
 
 
-@cache
-def _warn_once(message: str) -> None:
-    logging.getLogger(__name__).warning(message)
-
-
-def _entries(encoder: Encoder, pairs: list[tuple[str, str]]) -> Iterator[tuple[int, Entry]]:
+def _entries(encoder: Encoder, pairs: list[Pair]) -> Iterator[tuple[int, Entry]]:
     """Each pair's position and entry, cached ones first."""
-    stored = Cache(encoder.settings() | {"layers": LAYERS})
-    missing = []
+    stored = _cache(encoder)
+    missing: dict[Pair, list[int]] = {}
     for at, pair in enumerate(pairs):
-        if entry := stored.get(json.dumps(pair)):
+        if entry := stored.get(pair):
             yield at, entry
         else:
-            missing.append(at)
-    if not missing:
-        return
-    missing.sort(key=lambda at: len(pairs[at][0]) + len(pairs[at][1]))  # Less padding.
-    with encoder.loaded() as loaded:
-        model = cast("Model", loaded)
-        if not hasattr(getattr(model, "network", [None])[0], "model"):
-            raise StrlibError(f"{encoder.name} has no layers to look into; choose a transformer")
-        starts = range(0, len(missing), BLOCK)
-        label = Path(encoder.name).name
-        for start in tqdm(starts, label, leave=False, unit=" pairs", unit_scale=BLOCK, delay=10):
-            block = missing[start : start + BLOCK]
-            texts = list(dict.fromkeys(text for at in block for text in pairs[at]))
-            tokens = dict(_tokens(model, texts))
-            for at in block:
-                total, unknown, lengths = zip(*map(model.count, pairs[at]), strict=True)
-                summary = summarise(*(tokens[text] for text in pairs[at]))
-                truncated = max(lengths) > model.longest
-                entry = Entry(summary, sum(total), sum(unknown), truncated)
-                stored.put(json.dumps(pairs[at]), entry)
-                yield at, entry
+            missing.setdefault(pair, []).append(at)
+    if missing:
+        with encoder.loaded() as model:
+            for pair, entry in (
+                _summaries(encoder, model, list(missing)) if model.has_layers else ()
+            ):
+                yield from ((at, entry) for at in missing.pop(pair))
+    if missing:
+        raise StrlibError(f"{encoder.name} has no layers to look into; choose a transformer")
 
 
-def _tokens(model: Model, texts: list[str]) -> Iterator[tuple[str, Tokens]]:
-    import torch
+def _summaries(encoder: Encoder, model: Model, pairs: list[Pair]) -> Iterator[tuple[Pair, Entry]]:
+    """Summarise and cache the pairs. The texts' own vectors come from the same pass."""
+    stored, pairs = _cache(encoder), _recurring_together(pairs)
+    with encoder.progress(len(pairs), "pairs") as bar:
+        for start in range(0, len(pairs), BLOCK):
+            # Another process may have done some of them meanwhile.
+            block = {pair: stored.get(pair) for pair in pairs[start : start + BLOCK]}
+            texts = dict.fromkeys(text for pair in block if not block[pair] for text in pair)
+            known = {text: model.recent[text] for text in texts if text in model.recent}
+            for text, _ in encoder.embed(model, [text for text in texts if text not in known]):
+                if text not in model.recent:
+                    return  # The model's layers cannot be compared.
+                known[text] = model.recent[text]
+            for pair, entry in block.items():
+                if not entry:
+                    (a, one), (b, two) = known[pair[0]], known[pair[1]]
+                    counts = a.tokens + b.tokens, a.unknown + b.unknown, a.truncated | b.truncated
+                    stored.put(pair, entry := Entry(summarise(one, two), *counts))
+                yield pair, entry
+            bar.update(len(block))
 
-    transformer: Any = model.network[0]
-    config, tokenizer = transformer.model.config, model.network.tokenizer
-    marks = list(set(tokenizer.all_special_ids) - {tokenizer.unk_token_id})
-    config.output_hidden_states = True
-    try:
-        for positions, features in model.run(texts):
-            states = features["all_layer_embeddings"]
-            depths = [(len(states) - 1) * (i + 1) // LAYERS for i in range(LAYERS)]
-            chosen = torch.stack([states[depth] for depth in depths], dim=1).float()
-            vectors = torch.nn.functional.normalize(chosen, dim=-1).cpu().numpy()
-            ids, real = (
-                features["input_ids"].cpu().numpy(),
-                features["attention_mask"].cpu().numpy(),
-            )
-            for row, position in enumerate(positions):
-                kept = real[row] > 0
-                is_word = ~np.isin(ids[row, kept], marks)
-                yield texts[position], Tokens(ids[row, kept], is_word, vectors[row][:, kept])
-    finally:
-        config.output_hidden_states = False
+
+def _recurring_together(pairs: list[Pair]) -> list[Pair]:
+    """Pairs linked by shared texts follow each other. So do like lengths, for less padding."""
+    pairs = sorted(dict.fromkeys(pairs), key=lambda pair: len(pair[0]) + len(pair[1]))
+    ids = pd.factorize(np.array(pairs, object).ravel())[0]
+    links = coo_array((np.ones(len(pairs)), (ids[::2], ids[1::2])), (len(ids) + 1,) * 2)
+    groups = connected_components(links, directed=False)[1][ids[::2]]
+    return [pairs[at] for at in np.lexsort([np.minimum(ids[::2], ids[1::2]), groups])]
+
+
+def _cache(encoder: Encoder) -> Cache:
+    return Cache(encoder.settings() | {"layers": LAYERS})
 
 
 def _mean(values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What this machine can do, and how processes that encode share it. No torch is needed."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +14,20 @@ from strlib.files import cache_folder
 from strlib.neural.cache import unwritable
 
 MEMORY_PER_MODEL = 4 * 2**30  # Twice what a base-sized model takes while it runs.
+GPU_TOOLS = "nvidia-smi", "rocm-smi", "xpu-smi"  # One comes with each maker's driver.
 
 
 @cache
 def default_precision() -> str:
-    """bfloat16 where the processor has instructions for it: emulated, it is slower than float32."""
+    """bfloat16 where a processor with instructions for it runs the model, and otherwise float32.
+
+    The precision is part of the cache's key, so it is chosen without the slow import of torch,
+    which alone knows what a GPU can do. Every GPU can do float32.
+    """
     from llvmlite.binding import get_host_cpu_features
 
+    if any(map(shutil.which, GPU_TOOLS)) and os.environ.get("CUDA_VISIBLE_DEVICES") != "":
+        return "float32"
     features = get_host_cpu_features()
     return "bfloat16" if features.get("avx512bf16") or features.get("amx-bf16") else "float32"
 

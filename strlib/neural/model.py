@@ -1,23 +1,28 @@
-"""Load a sentence-transformers or Hugging Face model, and run it in batches. Needs torch."""
+"""Run a model through sentence-transformers, in batches of about equal work. Needs torch."""
 
 import sys
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from sentence_transformers import SentenceTransformer
+from huggingface_hub import constants
+from sentence_transformers import CrossEncoder, SentenceTransformer
 from tokenizers import Tokenizer
 
-from strlib.neural.cache import Entry
-from strlib.neural.sources import fetch_manifests
+from strlib.neural.cache import Entry, Pair
+from strlib.neural.layers import LAYERS, Tokens
+from strlib.neural.sources import Source
 
 # Padded tokens in a batch. On a CPU, small batches stay in the processor's cache.
 TOKENS_PER_THREAD = 512
 TOKENS_ON_GPU = 16_384
+RECENT_BYTES = 2**28  # Of token vectors, kept in case their texts recur: about 1,000 sentences.
 
 
 def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -30,90 +35,117 @@ def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         start += size
 
 
-def load(source: str, revision: str | None) -> SentenceTransformer:
+def load(source: Source) -> Any:
     """Prefer the files on disk: with no network, asking the hub about them takes minutes."""
     transformers.logging.disable_progress_bar()
-    read = partial(
-        SentenceTransformer, source, revision=revision, model_kwargs={"dtype": "float32"}
-    )
-    if revision:
-        # Given half a download, the library would make up a pooling or a vocabulary.
-        fetch_manifests(source, revision)
+    kind: Any = CrossEncoder if source.is_cross_encoder else SentenceTransformer
+    read = partial(kind, source.name, model_kwargs={"dtype": "float32"})
+    if not Path(source.name).is_dir():
+        read = partial(read, revision=source.revision, cache_folder=constants.HF_HUB_CACHE)
         with suppress(OSError, TypeError, ValueError):
-            network = read(local_files_only=True)
-            if _has_vocabulary(network):
-                return network
-    network = read()
-    if not _has_vocabulary(network):
-        raise ValueError("its tokeniser's files are missing")
+            return _with_vocabulary(read(local_files_only=True))
+    return _with_vocabulary(read())
+
+
+def _with_vocabulary(network: Any) -> Any:
+    tokenizer = network.tokenizer
+    if not isinstance(tokenizer, Tokenizer):
+        if len(tokenizer) <= len(tokenizer.all_special_ids):  # The library made up an empty one.
+            raise ValueError("its tokeniser's files are missing")
+        if tokenizer.pad_token is None:  # As in most decoders. Padding is masked, so any will do.
+            tokenizer.pad_token = tokenizer.eos_token or tokenizer.convert_ids_to_tokens(0)
+            network.config.pad_token_id = tokenizer.pad_token_id
     return network
 
 
-def _has_vocabulary(network: SentenceTransformer) -> bool:
-    tokenizer = network.tokenizer
-    return isinstance(tokenizer, Tokenizer) or len(tokenizer) > len(tokenizer.all_special_ids)
-
-
 class Model:
-    """`network` is a chain of modules: a transformer, then pooling and whatever follows it."""
+    """An encoder of texts, or a cross-encoder of pairs, whose vector is its one score."""
 
-    def __init__(self, source: str, revision: str | None, precision: str) -> None:
-        self.network = load(source, revision).eval()
-        self.longest = self.network.max_seq_length or sys.maxsize
-        self.prompt = self.network.prompts.get(self.network.default_prompt_name or "")
-        self.bfloat16 = precision == "bfloat16"
-        self.on_gpu = self.network.device.type != "cpu"
-        if self.bfloat16:
-            # Only the matrix products gain from bfloat16. The vocabulary, which is most of a
-            # multilingual model, stays mapped from its file and is shared between processes.
-            for layer in self.network[0].modules():
-                if isinstance(layer, torch.nn.Linear):
-                    layer.bfloat16()
+    def __init__(self, source: Source, precision: str, prefix: str | None) -> None:
+        self.network = network = load(source)
+        self.is_cross_encoder = source.is_cross_encoder
+        if self.is_cross_encoder and network.num_labels != 1:
+            raise ValueError(f"it sorts texts into {network.num_labels} classes, and has no score")
+        self.longest = network.max_seq_length or sys.maxsize
+        self.prefix = network.prompts.get(network.default_prompt_name) if prefix is None else prefix
+        self.has_layers = getattr(network[0], "module_output_name", "") == "token_embeddings"
+        self.recent: OrderedDict[str, tuple[Entry, Tokens]] = OrderedDict()
+        self._recent_bytes = 0
+        if self.has_layers:
+            network.config.output_hidden_states = True
+            network[0].register_forward_hook(_after_transformer)
+            if precision == "bfloat16":
+                _use_bfloat16(network[0], network.device.type)
 
-    def embed(self, texts: list[str]) -> Iterator[tuple[str, Entry]]:
-        """Each text with its entry, as soon as its batch is done."""
-        counts = [self.count(text) for text in texts]
-        lengths = [length for _, _, length in counts]
-        for positions, features in self.run(texts, lengths):
-            for position, vector in zip(positions, self.pool(features), strict=True):
-                tokens, unknown, length = counts[position]
-                truncated = length > self.longest
-                yield texts[position], Entry(vector, tokens, unknown, truncated)
+    def embed(self, texts: list[Any]) -> Iterator[tuple[Any, Entry]]:
+        """Each text or pair with its entry, as soon as its batch is done."""
+        counts = [self._count(text) for text in texts]
+        lengths = [min(length, self.longest) for _, _, length in counts]
+        on_gpu = self.network.device.type != "cpu"
+        budget = TOKENS_ON_GPU if on_gpu else TOKENS_PER_THREAD * torch.get_num_threads()
+        for positions in batches(lengths, budget):
+            # A batch with no token at all cannot be run, so it is given one more text.
+            batch = [texts[at] for at in positions] + ([] if lengths[positions[0]] else ["a"])
+            for at, output in zip(positions, self._run(batch), strict=False):
+                vector = output["sentence_embedding"].float().cpu().numpy().copy()
+                tokens, unknown, length = counts[at]
+                entry = Entry(vector, tokens, unknown, truncated=length > self.longest)
+                if "layers" in output:
+                    self._remember(texts[at], entry, self._tokens(output))
+                yield texts[at], entry
 
-    def count(self, text: str) -> tuple[int, int, int]:
-        """A text's tokens, the unknown ones among them, and its length with marks and prompt."""
-        tokenizer = self.network.tokenizer
+    def _run(self, batch: list[Any]) -> list[dict[str, Any]]:
+        options = {"prompt": self.prefix, "batch_size": len(batch), "show_progress_bar": False}
+        if self.is_cross_encoder:
+            scores = self.network.predict(batch, convert_to_tensor=True, **options)
+            return [{"sentence_embedding": score} for score in scores[:, None]]
+        return self.network.encode(batch, output_value=None, **options)
+
+    def _count(self, text: str | Pair) -> tuple[int, int, int]:
+        """The tokens, the unknown ones among them, and the length with marks and prefix."""
+        tokenizer, parts = self.network.tokenizer, [text] if isinstance(text, str) else text
         if isinstance(tokenizer, Tokenizer):  # A static model, which adds no marks.
             tokens = tokenizer.encode(text, add_special_tokens=False).tokens
             unknown = tokens.count(getattr(tokenizer.model, "unk_token", ""))
             return len(tokens), unknown, len(tokens)
-        ids = tokenizer.encode(text, add_special_tokens=False, verbose=False)
-        prompt = tokenizer.tokenize(self.prompt) if self.prompt else []
-        length = len(prompt) + len(ids) + tokenizer.num_special_tokens_to_add()
+        ids = tokenizer.encode(*parts, add_special_tokens=False, verbose=False)
+        prefix = tokenizer.tokenize(self.prefix) if self.prefix else []
+        length = len(prefix) + len(ids) + tokenizer.num_special_tokens_to_add(len(parts) > 1)
         return len(ids), ids.count(tokenizer.unk_token_id), length
 
-    def run(
-        self, texts: list[str], lengths: list[int] | None = None
-    ) -> Iterator[tuple[list[int], dict[str, Any]]]:
-        """For each batch, its positions in `texts` and the transformer's inputs and outputs."""
-        lengths = lengths or [self.count(text)[2] for text in texts]
-        lengths = [min(length, self.longest) for length in lengths]
-        budget = TOKENS_ON_GPU if self.on_gpu else TOKENS_PER_THREAD * torch.get_num_threads()
-        device = self.network.device
-        for positions in batches(lengths, budget):
-            inputs = self.network.preprocess(
-                [texts[position] for position in positions], self.prompt
-            )
-            inputs = {k: v.to(device) if torch.is_tensor(v) else v for k, v in inputs.items()}
-            with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, self.bfloat16):
-                features = self.network[0](inputs)
-            yield positions, features
+    def _tokens(self, output: dict[str, Any]) -> Tokens:
+        tokenizer, real = self.network.tokenizer, output["attention_mask"].nonzero()[:, 0]
+        ids = output["input_ids"][real].cpu().numpy()
+        marks = list(set(tokenizer.all_special_ids) - {tokenizer.unk_token_id})
+        return Tokens(ids, ~np.isin(ids, marks), output["layers"][:, real].cpu().numpy())
 
-    @torch.inference_mode()
-    def pool(self, features: dict[str, Any]) -> np.ndarray:
-        """Sentence vectors from token vectors, in float32: rounding here would make false ties."""
-        if "token_embeddings" in features:
-            features["token_embeddings"] = features["token_embeddings"].float()
-        for module in list(self.network)[1:]:
-            features = module(features)
-        return features["sentence_embedding"].float().cpu().numpy()
+    def _remember(self, text: str, entry: Entry, tokens: Tokens) -> None:
+        if text not in self.recent:
+            self._recent_bytes += tokens.vectors.nbytes
+        self.recent[text] = entry, tokens
+        self.recent.move_to_end(text)
+        while self._recent_bytes > RECENT_BYTES and len(self.recent) > 1:
+            _, (_, oldest) = self.recent.popitem(last=False)
+            self._recent_bytes -= oldest.vectors.nbytes
+
+
+def _after_transformer(module: torch.nn.Module, inputs: Any, features: dict[str, Any]) -> None:
+    """Pooling is done in float32, where rounding makes no false ties. Some layers are kept."""
+    features["token_embeddings"] = features["token_embeddings"].float()
+    if states := features.pop("all_layer_embeddings", None):
+        chosen = [states[(len(states) - 1) * (i + 1) // LAYERS] for i in range(LAYERS)]
+        if len({state.shape for state in chosen}) == 1:
+            features["layers"] = torch.nn.functional.normalize(
+                torch.stack(chosen, 1).float(), dim=-1
+            )
+
+
+def _use_bfloat16(transformer: torch.nn.Module, device: str) -> None:
+    if device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
+        raise ValueError("this GPU has no bfloat16; set STRLIB_PRECISION=float32")
+    # Only the matrix products gain from bfloat16. The vocabulary, which is most of a
+    # multilingual model, stays mapped from its file and is shared between processes.
+    for layer in transformer.modules():
+        if isinstance(layer, torch.nn.Linear):
+            layer.bfloat16()
+    transformer.forward = torch.autocast(device, torch.bfloat16)(transformer.forward)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from strlib.errors import StrlibError
 from strlib.neural import DEFAULT_ENCODER, Encoder
+from strlib.neural.layers import summarise_in_passing
 from strlib.systems.base import System
 from strlib.systems.training import Scale, hold_out
 from strlib.systems.ysp import head
@@ -59,7 +60,13 @@ class YSP(System):
         return self.scale.from_unit(self.heads[-1](self.distances(texts1, texts2)))
 
     def distances(self, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
-        first, second = self.encoder.encode_pairs(self.prepare(texts1), self.prepare(texts2))
+        raw = self.encoder.checked_pairs(texts1, texts2)
+        prepared = [self.prepare(pair) for pair in raw]
+        # A text that preprocessing leaves alone is one that the other systems will ask for too.
+        shared = [pair for pair, new in zip(raw, prepared, strict=True) if set(pair) & set(new)]
+        summarise_in_passing(self.encoder, shared)
+        vectors = self.encoder.encode(text for pair in prepared for text in pair)
+        first, second = vectors[::2], vectors[1::2]
         return np.linalg.norm(first.astype(np.float64) - second, axis=1)
 
     def prepare(self, texts: Iterable[str]) -> list[str]:

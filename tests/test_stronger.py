@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import zscore
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, WhiteKernel
 from threadpoolctl import threadpool_limits
@@ -22,8 +23,9 @@ from strlib.neural import Encoder, layers
 from strlib.neural.cache import Entry
 from strlib.stats import rho
 from strlib.systems import supervised
-from strlib.systems.features import standardise
+from strlib.systems.features import LAST, Features
 from strlib.systems.supervised import gaussian
+from strlib.systems.supervised.inputs import NewFeatures
 from strlib.systems.unsupervised import encoder_share
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -142,7 +144,7 @@ def test_supervised_learns_and_its_intervals_cover(toy_encoder, monkeypatch, exa
     assert 0.9 < test.score.between(low, high).mean() < 0.99
     assert np.mean(high - low) < 3
     alone = system.predict(test.text1[:1].tolist(), test.text2[:1].tolist())
-    assert alone == pytest.approx(scores[:1], abs=0.3)
+    assert alone == pytest.approx(scores[:1], abs=1e-4)
 
 
 @pytest.mark.parametrize("name", NAMES[1:])
@@ -172,7 +174,7 @@ def test_the_gaussian_process_agrees_with_scikit_learn(monkeypatch):
     monkeypatch.setattr(gaussian, "STEPS", 100)
     random = np.random.default_rng(0)
     x, new = random.normal(size=(80, 2)), random.normal(size=(5, 2))
-    y = standardise(np.sin(2 * x[:, 0]) + x[:, 1] + random.normal(0, 0.3, 80))
+    y = zscore(np.sin(2 * x[:, 0]) + x[:, 1] + random.normal(0, 0.3, 80))
     parts = [RBF(1, "fixed"), DotProduct(0, "fixed")]
     kernel = ConstantKernel() * parts[0] + ConstantKernel() * parts[1] + WhiteKernel()
     theirs = GaussianProcessRegressor(kernel).fit(x, y)
@@ -180,18 +182,56 @@ def test_the_gaussian_process_agrees_with_scikit_learn(monkeypatch):
     weights = gaussian.fit_weights(kernels, y)
     assert np.allclose(weights, np.exp(theirs.kernel_.theta), rtol=1e-3)
 
-    def predict(known, targets, at):
-        def covariance(a, b):
-            return gaussian.weighted_sum([part(a, b) for part in parts], weights)
+    def covariance(a, b):
+        return gaussian.weighted_sum([part(a, b) for part in parts], weights)
 
-        posterior = gaussian.Posterior(covariance(known, known), weights[-1], targets)
-        return posterior.predict(covariance(at, known), covariance(at, at).diagonal())
-
+    process = gaussian.condition(covariance(x, x), weights[-1], y)
     mean, deviation = theirs.predict(new, return_std=True)
-    assert np.allclose(predict(x, y, new), [mean, deviation**2], atol=1e-3)
-    assert gaussian.leave_one_out(kernels, y)[0] == pytest.approx(
-        predict(x[1:], y[1:], x[:1])[0, 0], abs=1e-5
+    assert np.allclose(covariance(new, x) @ process["coefficients"], mean, atol=1e-3)
+    variance = gaussian.variance(process, covariance(new, x), covariance(new, new).diagonal())
+    assert np.allclose(variance + weights[-1], deviation**2, atol=1e-3)
+    without = gaussian.condition(covariance(x[1:], x[1:]), weights[-1], y[1:])
+    error = y[0] - covariance(x[:1], x[1:]) @ without["coefficients"]
+    assert gaussian.leave_one_out_errors(process)[:1] == pytest.approx(error, abs=1e-5)
+
+
+def test_a_new_pair_is_measured_as_it_would_be_among_the_training_pairs(toy_encoder):
+    train, pair = invented(40, 1), ("name1 xx123 rare rare words", "name1 xx321 rare herons")
+    fitted = Features(Encoder(), train.text1, train.text2)
+    among = Features(Encoder(), [pair[0], *train.text1], [pair[1], *train.text2])
+
+    def measures(features):
+        each = features.lexical(), features.whitened_cosine(LAST), features.alignment(LAST)
+        return np.array(each)[:, 0]
+
+    measures(fitted)
+    new, frozen = (
+        measures(kind(Encoder(), pair[:1], pair[1:], fitted.statistics))
+        for kind in (NewFeatures, Features)
     )
+    assert (abs(new - measures(among)) < abs(frozen - measures(among)) / 2).all()
+
+
+@pytest.mark.parametrize("exact_pairs", [6000, 150])
+def test_leave_one_out_keeps_the_rows_order_and_sees_no_label_of_its_own(
+    toy_encoder, monkeypatch, exact_pairs
+):
+    monkeypatch.setattr(supervised, "EXACT_PAIRS", exact_pairs)
+    pairs = invented(300, 1).set_axis([7] * 300)
+    pairs.iloc[5, 2] = np.nan
+    predicted = supervised.Supervised().leave_one_out(pairs)
+    assert np.flatnonzero(np.isnan(predicted)).tolist() == [5]
+    assert 0.45 < np.nanstd(predicted - pairs.score) < 0.7  # The noise alone is 0.5.
+
+
+def test_a_wrong_ingredient_is_one_line():
+    for name in [
+        "supervised(kernels=['ngrams'])",
+        "unsupervised(share=2)",
+        "unsupervised(whitening='no')",
+    ]:
+        with pytest.raises(StrlibError, match=r"choose from|must"):
+            systems.create(name)
 
 
 def test_each_ladder_of_ingredients_ends_in_its_system(toy_encoder):

@@ -12,11 +12,9 @@ from strlib.evaluation.experiment import FEWEST_SCORED, Experiment
 from strlib.ngrams import similarity
 from strlib.stats import contrasts, rho, spearman
 from strlib.systems import supervised
-from strlib.systems.features import LAST, Features, standardise
 from strlib.systems.lexical import Lexical
-from strlib.systems.supervised.gaussian import leave_one_out
-from strlib.systems.supervised.kernels import INGREDIENTS, PairKernels
-from strlib.systems.unsupervised import blend, combine, encoder_scores
+from strlib.systems.supervised import KERNELS, Supervised
+from strlib.systems.unsupervised import Unsupervised
 
 Steps = dict[str, np.ndarray]  # Scores after each ingredient is added to those before it.
 FEWEST_TO_JUDGE = 20  # Scored pairs.
@@ -50,46 +48,40 @@ def lexical_steps(pairs: pd.DataFrame) -> Steps:
     }
 
 
-def unsupervised_steps(features: Features) -> Steps:
-    lexical = features.lexical
-    return {
-        "lexical": lexical,
-        "encoder": blend(lexical, features.cosine(LAST), 0.5),
-        "whitening": blend(lexical, features.whitened_cosine(LAST), 0.5),
-        "alignment": blend(lexical, encoder_scores(features), 0.5),
-        "trust": combine(features),
+def unsupervised_steps(encoder: str, pairs: pd.DataFrame) -> Steps:
+    systems = {
+        "lexical": Unsupervised(encoder, share=0),
+        "encoder": Unsupervised(encoder, whitening=False, alignment=False, share=0.5),
+        "whitening": Unsupervised(encoder, alignment=False, share=0.5),
+        "alignment": Unsupervised(encoder, share=0.5),
+        "trust": Unsupervised(encoder),
     }
+    return {name: system.predict(*texts_of(pairs)) for name, system in systems.items()}
 
 
-def supervised_steps(features: list[Features], gold: np.ndarray) -> Steps:
+def supervised_steps(encoder: str, pairs: pd.DataFrame) -> Steps:
     """Each pair is predicted from all the others."""
-    recipes = {"measures": PairKernels(features[:1], ())}
-    for count, name in enumerate(INGREDIENTS, 1):
-        recipes[name] = PairKernels(features[:1], INGREDIENTS[:count])
-    if features[1:]:
-        recipes["second encoder"] = PairKernels(features)
-    return {"unsupervised": combine(features[0])} | {
-        name: leave_one_out(kernels.among(np.arange(len(gold))), standardise(gold))
-        for name, kernels in recipes.items()
+    systems = {
+        name: Supervised(encoder or supervised.ENCODERS[0], kernels=KERNELS[:count])
+        for count, name in enumerate(["measures", *KERNELS])
     }
+    if not encoder:
+        systems["second encoder"] = Supervised()
+    return {name: system.leave_one_out(pairs) for name, system in systems.items()}
 
 
 def neural_steps(experiment: Experiment, pairs: pd.DataFrame, names: list[str]) -> dict[str, Steps]:
     """The steps of each of the systems in `names` that uses an encoder."""
     if "unsupervised" not in names:
         return {}
-    texts = texts_of(pairs)
-    learns = "supervised" in names and supervised.can_teach(pairs)
-    encoders = supervised.Supervised(experiment.encoder).encoders[: None if learns else 1]
-    features = [Features(encoder, *texts) for encoder in encoders]
-    steps = {"unsupervised": unsupervised_steps(features[0])}
+    encoder = experiment.encoder
+    steps = {"unsupervised": unsupervised_steps(encoder or supervised.ENCODERS[0], pairs)}
+    base = {"unsupervised": steps["unsupervised"]["trust"]}
     if "crosslingual" in names:
-        steps["crosslingual"] = {
-            "unsupervised": steps["unsupervised"]["trust"],
-            "other languages": experiment.fitted("crosslingual").predict(*texts),
-        }
-    if learns:
-        steps["supervised"] = supervised_steps(features, pairs["score"].to_numpy(float))
+        scores = experiment.fitted("crosslingual").predict(*texts_of(pairs))
+        steps["crosslingual"] = base | {"other languages": scores}
+    if "supervised" in names and supervised.can_teach(pairs):
+        steps["supervised"] = base | supervised_steps(encoder, pairs)
     return steps
 
 

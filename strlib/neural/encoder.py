@@ -15,7 +15,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from strlib.errors import StrlibError, check_aligned, check_choice, require
-from strlib.names import parse_call
+from strlib.names import as_call, parse_call
 from strlib.neural import layers, machine, sources
 from strlib.neural.cache import Cache, Entry, Pair
 
@@ -73,6 +73,15 @@ class Encoder:
         model = Path(self.name).resolve().name if Path(self.name).is_dir() else self.source.name
         prefix: dict[str, object] = {} if self.prefix is None else {"prefix": repr(self.prefix)}
         return {"model": model, "revision": self.revision, "precision": self.precision, **prefix}
+
+    def full_name(self) -> str:
+        """A name, with settings, that stands for this encoder from any working folder."""
+        name = str(Path(self.name).resolve()) if Path(self.name).is_dir() else self.source.name
+        return as_call(name, self.options)
+
+    def hold_to(self, revision: str) -> None:
+        """Use this revision from now on, or refuse if it cannot be had."""
+        self.source = sources.locate(self.name, revision)
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """One float32 row for each text."""

@@ -49,10 +49,6 @@ def as_sides(*columns: Column) -> Sides:
     return sides
 
 
-def interleave(texts1: Sequence[str], texts2: Sequence[str]) -> list[str]:
-    return [text for pair in zip(texts1, texts2, strict=True) for text in pair]
-
-
 def chunks(sides: Sides, size: int = CHUNK, most: int = 2**32) -> list[Sides]:
     """Whole pairs in even chunks: as many as keep each within about `size` bytes, or `most`."""
     ends = sum(side.offsets - side.offsets[0] for side in sides) + MARKS * np.arange(

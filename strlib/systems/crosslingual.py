@@ -5,21 +5,17 @@ What does carry over is which kinds of token matter when they match: the encoder
 same place in every language.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import solve
 
 from strlib.errors import NotApplicable, StrlibError
 from strlib.neural import DEFAULT_ENCODER
-from strlib.systems.features import LAST, MIDDLE, Features, standardise
-from strlib.systems.supervised import FEWEST_PAIRS, can_teach, shuffled
-from strlib.systems.unsupervised import Unsupervised, combine, spread
-
-if TYPE_CHECKING:
-    import pandas as pd
+from strlib.systems.features import LAST, MIDDLE, Features
+from strlib.systems.training import FEWEST_PAIRS, can_teach, shuffled
+from strlib.systems.unsupervised import Unsupervised, spread
 
 PAIRS_PER_LANGUAGE = 1500  # At most, so that no language drowns the others.
 RIDGE = 20  # For vectors whose mean squared length is 1.
@@ -27,15 +23,18 @@ BASE_WEIGHT = 0.7  # Of `unsupervised` beside the correction: about its correlat
 
 
 class Crosslingual(Unsupervised):
+    """`fit` learns the correction. Statistics come from the scored file, until `freeze`."""
+
     needs_labels = other_languages = True
+    learns_from_texts = False
 
     def __init__(self, encoder: str = DEFAULT_ENCODER, seed: int = 0) -> None:
-        super().__init__(encoder, seed)
-        self.languages: list[str] = []
+        super().__init__(encoder)
+        self.seed = seed
 
     def fit(self, train: pd.DataFrame) -> Self:
-        groups = train.groupby("language") if "language" in train else [("0", train)]
-        usable = {str(language): pairs for language, pairs in groups if can_teach(pairs)}
+        groups = _by_language(train.dropna(subset="score")).items()
+        usable = {language: pairs for language, pairs in groups if can_teach(pairs)}
         if not usable:
             raise NotApplicable(
                 f"crosslingual needs a language with at least {FEWEST_PAIRS} training pairs, "
@@ -46,26 +45,40 @@ class Crosslingual(Unsupervised):
         scatter = (matched.T @ matched).astype(float)
         ridge = RIDGE * scatter.trace() / len(matched) + 1e-9
         scatter[np.diag_indices(len(scatter))] += ridge
-        self.coefficients = solve(scatter, residuals @ matched, assume_a="pos")
-        self.languages = list(usable)
+        coefficients = solve(scatter, residuals @ matched, assume_a="pos")
+        self.learned = {"coefficients": coefficients, "languages": np.array(list(usable))}
         return self
+
+    def freeze(self, pairs: pd.DataFrame) -> Self:
+        """Take statistics from the languages without scores, as the targets; or else from all."""
+        targets = [each for each in _by_language(pairs).values() if each["score"].isna().all()]
+        return super().fit(pd.concat(targets or [pairs]))
+
+    def settings(self) -> dict[str, object]:
+        languages = "+".join(self.learned.get("languages", []))
+        return super().settings() | {"train": languages, "seed": self.seed}
 
     def _examples(self, pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """One language's matched tokens, and the part of its labels that simple measures miss."""
         pairs = shuffled(pairs, self.seed).head(PAIRS_PER_LANGUAGE)
-        features = Features(self.encoder, pairs["text1"].tolist(), pairs["text2"].tolist())
-        columns = [features.surface, features.whitened_cosine(LAST), features.alignment(LAST)]
-        simple = standardise(np.column_stack(columns))
-        ranks = standardise(pairs["score"].rank().to_numpy())
+        features = Features(self.encoder, pairs["text1"], pairs["text2"])
+        columns = [features.surface(), features.whitened_cosine(LAST), features.alignment(LAST)]
+        simple = _standardise(np.column_stack(columns))
+        ranks = _standardise(pairs["score"].rank().to_numpy())
         return features.matched(MIDDLE), ranks - simple @ np.linalg.lstsq(simple, ranks)[0]
 
-    def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        if not self.languages:
+    def _scores(self, features: Features) -> np.ndarray:
+        if "coefficients" not in self.learned:
             raise StrlibError("crosslingual learns from scored pairs: call fit first")
-        features = Features(self.encoder, texts1, texts2)
-        base = combine(features)
-        correction = np.einsum("ij,j->i", features.matched(MIDDLE), self.coefficients)
-        return base + spread(base) / BASE_WEIGHT * correction
+        base = super()._scores(features)
+        correction = np.einsum("ij,j->i", features.matched(MIDDLE), self.learned["coefficients"])
+        return base + features.statistic("spread", lambda: spread(base)) / BASE_WEIGHT * correction
 
-    def settings(self) -> dict[str, object]:
-        return super().settings() | {"train": "+".join(self.languages), "seed": self.seed}
+
+def _by_language(pairs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    groups = pairs.groupby("language", dropna=False) if "language" in pairs else [("0", pairs)]
+    return {str(language): each for language, each in groups}
+
+
+def _standardise(columns: np.ndarray) -> np.ndarray:
+    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-6)

@@ -1,13 +1,17 @@
-"""What the neural systems know about a file's pairs. No label is used here."""
+"""What the encoder systems know about pairs. No label is used here."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
+from scipy.sparse import csr_array
 
 from strlib.neural import Encoder
 from strlib.neural.layers import LAYERS, read_layers
-from strlib.ngrams.symbols import interleave
+from strlib.ngrams.symbols import as_sides
 from strlib.systems.lexical import UNSEEN_TEXTS, Lexical, idf
 
 EARLY, MIDDLE, LAST = range(LAYERS)
@@ -16,41 +20,71 @@ ROWS = 2048  # Pairs to hold in float32 at a time.
 
 
 class Features:
-    """Each method gives a number, or a vector, for each pair. Statistics come from these pairs."""
+    """Each method gives a number, or a vector, for each pair.
 
-    def __init__(self, encoder: Encoder, texts1: list[str], texts2: list[str]) -> None:
-        self.texts1, self.texts2 = texts1, texts2
+    Statistics come from these pairs, and gather in `statistics`, unless `frozen` ones are given.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        texts1: Sequence[str],
+        texts2: Sequence[str],
+        frozen: dict[str, Any] | None = None,
+    ) -> None:
         self.layers = read_layers(encoder, texts1, texts2)
+        self.sides = list(texts1), list(texts2)
+        self.texts = list(chain(*zip(*self.sides, strict=True)))  # 2i and 2i + 1 are pair i.
         self.size = len(texts1)
-        self._blocks = [slice(start, start + ROWS) for start in range(0, self.size, ROWS)]
+        self.statistics, self.is_frozen = frozen or {}, bool(frozen)
+        self.blocks = [slice(start, start + ROWS) for start in range(0, self.size, ROWS)]
+
+    def statistic(self, name: str, compute: Callable[[], Any]) -> Any:
+        if not self.is_frozen and name not in self.statistics:
+            self.statistics[name] = compute()
+        return self.statistics[name]
 
     @cached_property
+    def ngram_model(self) -> Lexical:
+        model = Lexical()
+        model.learned = self.statistic("ngrams", lambda: model.learn(as_sides(*self.sides)))
+        return model
+
+    @cached_property
+    def ngram_counts(self) -> csr_array:
+        counts = self.ngram_model.counts(self.texts).astype(np.float32)
+        counts.sum_duplicates()  # Later steps would otherwise reorder its values.
+        return counts
+
+    def ngram_df(self) -> np.ndarray:
+        """For each value of `ngram_counts`, how many texts hold that n-gram."""
+        return self.ngram_model.learned["df"].take(self.ngram_counts.indices, mode="clip")
+
     def lexical(self) -> np.ndarray:
         """The square root makes the scores about as evenly spread as the cosines."""
-        return np.sqrt(Lexical().predict(self.texts1, self.texts2))
+        return np.sqrt(self.ngram_model.predict(*self.sides))
 
-    def centred(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
-        """(pair, 2, width): each text's vector, less what all the file's texts have in common."""
-        return unit(self.layers.means[layer, rows].astype(np.float32)) - self._centres[layer]
+    def surface(self) -> np.ndarray:
+        """(pair, 4): overlap with and without weights, and the shorter and the longer length."""
+        lengths = np.log1p(list(map(len, self.texts))).reshape(-1, 2)
+        unweighted = Lexical(idf=False, co_occurrence=False).predict(*self.sides)
+        return np.column_stack([self.lexical(), unweighted, np.sort(lengths)])
+
+    def centred(self, layer: int, rows: slice) -> np.ndarray:
+        """(pair, 2, width): each text's vector, less what all texts have in common."""
+        centres = self.statistic("centres", self._centres)
+        return unit(self.layers.means[layer, rows].astype(np.float32)) - centres[layer]
 
     def cosine(self, layer: int) -> np.ndarray:
-        return np.concatenate([_cosine(self.centred(layer, rows)) for rows in self._blocks])
+        return np.concatenate([_cosine(self.centred(layer, rows)) for rows in self.blocks])
 
     def whitened_cosine(self, layer: int) -> np.ndarray:
-        """The same, after damping the directions in which the file's texts vary most."""
-        width = self.layers.means.shape[-1]
-        scatter = np.zeros((width, width))
-        for rows in self._blocks:
-            vectors = self.centred(layer, rows).reshape(-1, width)
-            scatter += vectors.T @ vectors
-        # Without the 1, a file of a few texts would be whitened until all were unrelated.
-        ridge = 1 + WHITENING_RIDGE * scatter.trace() / width
-        root = cholesky(scatter + ridge * np.eye(width))
-        whitener = solve_triangular(root, np.eye(width)).astype(np.float32)
-        cosines = []
-        for rows in self._blocks:
+        """The same, after damping the directions in which the texts vary most."""
+        whitener = self.statistic(f"whitener{layer}", lambda: self._whitener(layer))
+        width, cosines = len(whitener), []
+        for rows in self.blocks:
             vectors = self.centred(layer, rows).reshape(-1, width) @ whitener
-            cosines.append(_cosine(vectors.reshape(-1, 2, width)))
+            cosines.append(self._cosine_once_whitened(vectors.reshape(-1, 2, width)))
         return np.concatenate(cosines)
 
     def alignment(self, layer: int) -> np.ndarray:
@@ -59,49 +93,53 @@ class Features:
         matched = np.bincount(pairs, weights * self.layers.token_matches[layer], self.size)
         return matched / np.bincount(pairs, weights, self.size).clip(min=1e-9)
 
-    def matched(self, layer: int, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """(pair, width): what kind of token finds a partner, relative to the file's usual pair."""
-        return self.layers.matched[layer, rows] - self._usual_match[layer]
+    def matched(self, layer: int, rows: slice = slice(None)) -> np.ndarray:
+        """(pair, width): what kind of token finds a partner, relative to the usual pair."""
+        usual = self.statistic("usual_match", self._usual_match)
+        return self.layers.matched[layer, rows] - usual[layer]
 
-    @cached_property
-    def surface(self) -> np.ndarray:
-        """(pair, 4): overlap with and without weights, and the shorter and the longer length."""
-        lengths = np.log1p(list(map(len, interleave(self.texts1, self.texts2)))).reshape(-1, 2)
-        unweighted = Lexical(idf=False, co_occurrence=False).predict(self.texts1, self.texts2)
-        return np.column_stack([self.lexical, unweighted, np.sort(lengths)])
-
-    @cached_property
-    def similarities(self) -> np.ndarray:
-        """(pair, 9): each of the three measures at each layer."""
-        kinds = self.cosine, self.whitened_cosine, self.alignment
-        return np.column_stack([measure(layer) for measure in kinds for layer in range(LAYERS)])
-
-    @cached_property
     def _centres(self) -> np.ndarray:
         means = self.layers.means
         total = np.zeros((LAYERS, means.shape[-1]))
-        for rows in self._blocks:
+        for rows in self.blocks:
             total += unit(means[:, rows].astype(np.float32)).sum(axis=(1, 2), dtype=float)
         return (total / (2 * self.size + UNSEEN_TEXTS)).astype(np.float32)
 
-    @cached_property
+    def _whitener(self, layer: int) -> np.ndarray:
+        width = self.layers.means.shape[-1]
+        scatter = np.zeros((width, width))
+        for rows in self.blocks:
+            vectors = self.centred(layer, rows).reshape(-1, width)
+            scatter += vectors.T @ vectors
+        # Without the 1, a file of a few texts would be whitened until all were unrelated.
+        ridge = 1 + WHITENING_RIDGE * scatter.trace() / width
+        root = cholesky(scatter + ridge * np.eye(width))
+        return solve_triangular(root, np.eye(width)).astype(np.float32)
+
+    def _cosine_once_whitened(self, pairs: np.ndarray) -> np.ndarray:
+        return _cosine(pairs)
+
     def _usual_match(self) -> np.ndarray:
         total = self.layers.matched.sum(axis=1, dtype=float)
         return (total / (self.size + UNSEEN_TEXTS / 2)).astype(np.float32)
 
+    def _token_df(self) -> np.ndarray:
+        """For each token, how many texts hold it."""
+        texts, ids = len(self.texts), self.layers.token_ids
+
+        def by_id() -> np.ndarray:  # It ends in a zero, which stands for all higher ids.
+            held = np.unique(ids * texts + self.layers.token_texts) // texts
+            return np.append(np.bincount(held), 0).astype(np.uint32)
+
+        return self.statistic("token_df", by_id).take(ids, mode="clip")
+
     @cached_property
     def _token_idf(self) -> np.ndarray:
-        texts, ids = 2 * self.size, self.layers.token_ids
-        holders = np.bincount(np.unique(ids * texts + self.layers.token_texts) // texts)
-        return idf(holders[ids], texts)
+        return idf(self._token_df(), self.statistic("texts", lambda: len(self.texts)))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None].clip(min=1e-9)
-
-
-def standardise(columns: np.ndarray) -> np.ndarray:
-    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-6)
 
 
 def _cosine(pairs: np.ndarray) -> np.ndarray:

@@ -1,32 +1,35 @@
-"""What both Siamese systems do with their training pairs."""
+"""What the systems that learn from labels do with their training pairs."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from strlib.errors import NotApplicable
 
-if TYPE_CHECKING:
-    import pandas as pd
+FEWEST_PAIRS = 10
 
-FEWEST_TO_TRAIN = 10  # Pairs; a fifth of them are held out.
+
+def can_teach(pairs: pd.DataFrame) -> bool:
+    return len(pairs) >= FEWEST_PAIRS and pairs["score"].nunique() > 1
+
+
+def shuffled(pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """In a random order that does not depend on the order they came in."""
+    return pairs.sort_values(["text1", "text2", "score"]).sample(frac=1, random_state=seed)
 
 
 def hold_out(size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the 80% to learn from and of the 20% to check on, both shuffled."""
     from sklearn.model_selection import train_test_split
 
-    if size < FEWEST_TO_TRAIN:
-        raise NotApplicable(f"training needs at least {FEWEST_TO_TRAIN} scored pairs, not {size}")
+    if size < FEWEST_PAIRS:
+        raise NotApplicable(f"training needs at least {FEWEST_PAIRS} scored pairs, not {size}")
     kept, held_out = train_test_split(np.arange(size), test_size=0.2, random_state=seed)
     return kept, held_out
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """Maps the labels' range, such as 0 to 5, to a sigmoid's and back."""
 
     low: float

@@ -1,7 +1,11 @@
-"""Our Track B system: `lexical` and an encoder, trusted as far as the two agree."""
+"""Our Track B system: `lexical` and an encoder, whose share grows as the two agree."""
+
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
+from strlib.errors import StrlibError
 from strlib.neural import DEFAULT_ENCODER, Encoder
 from strlib.systems.base import System
 from strlib.systems.features import LAST, Features
@@ -11,40 +15,69 @@ IMAGINED_PAIRS, TYPICAL_SPREAD, TYPICAL_AGREEMENT = 3, 0.15, 0.8
 
 
 class Unsupervised(System):
-    needs_encoder = True
+    """Switch an ingredient off, or fix the encoder's `share`, to see what it adds."""
 
-    def __init__(self, encoder: str = DEFAULT_ENCODER, seed: int = 0) -> None:
-        self.encoder, self.seed = Encoder(encoder), seed
+    needs_encoder = learns_from_texts = True
+
+    def __init__(
+        self,
+        encoder: str = DEFAULT_ENCODER,
+        *,
+        whitening: bool = True,
+        alignment: bool = True,
+        share: float | None = None,
+    ) -> None:
+        if not (share is None or (isinstance(share, int | float) and 0 <= share <= 1)):
+            raise StrlibError(f"share must be a number from 0 to 1, not {share!r}")
+        if not (isinstance(whitening, bool) and isinstance(alignment, bool)):
+            raise StrlibError("whitening and alignment must each be True or False")
+        self.encoder = Encoder(encoder)
+        self.whitening, self.alignment, self.share = whitening, alignment, share
+
+    @property
+    def pairwise(self) -> bool:  # type: ignore[override]
+        return "statistics" in self.learned
+
+    def fit(self, train: pd.DataFrame) -> Self:
+        """Freeze the statistics of these texts. Their scores are not looked at."""
+        features = Features(self.encoder, train["text1"], train["text2"])
+        self._scores(features)
+        self.learned = self.learned | {"statistics": features.statistics, "pairs": len(train)}
+        return self
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        return combine(Features(self.encoder, texts1, texts2))
+        return self._scores(Features(self.encoder, texts1, texts2, self.learned.get("statistics")))
 
     def settings(self) -> dict[str, object]:
-        return self.encoder.settings()
+        changed = {key: value for key, value in self.arguments.items() if key != "encoder"}
+        frozen = {"fitted_texts": 2 * int(self.learned["pairs"])} if self.pairwise else {}
+        return self.encoder.settings() | changed | frozen
+
+    def _scores(self, features: Features) -> np.ndarray:
+        neural = features.whitened_cosine(LAST) if self.whitening else features.cosine(LAST)
+        if self.alignment:
+            neural = _blend(features, "encoder_weights", neural, features.alignment(LAST), 0.5)
+        return _blend(features, "weights", features.lexical(), neural, self.share)
 
 
-def combine(features: Features) -> np.ndarray:
-    neural = encoder_scores(features)
-    return blend(features.lexical, neural, encoder_share(features.lexical, neural))
+def _blend(
+    features: Features, name: str, first: np.ndarray, second: np.ndarray, share: float | None
+) -> np.ndarray:
+    """A weighted mean, ordered like the same mix of standard scores but kept on its own scale."""
 
+    def weights() -> np.ndarray:
+        chosen = encoder_share(first, second) if share is None else share
+        return np.array([(1 - chosen) / spread(first), chosen / spread(second)])
 
-def encoder_scores(features: Features) -> np.ndarray:
-    """The encoder's opinion: of the texts as wholes, and token by token."""
-    return blend(features.whitened_cosine(LAST), features.alignment(LAST), 0.5)
+    return np.average([first, second], axis=0, weights=features.statistic(name, weights))
 
 
 def encoder_share(lexical: np.ndarray, neural: np.ndarray) -> float:
-    """The encoder's share. One that cannot read a language disagrees with plain overlap."""
+    """An encoder that cannot read a language disagrees with plain overlap, and gets little."""
     products = (lexical - lexical.mean()) @ (neural - neural.mean())
     imagined = IMAGINED_PAIRS * TYPICAL_AGREEMENT * TYPICAL_SPREAD**2
     covariance = (products + imagined) / (len(lexical) + IMAGINED_PAIRS)
     return 0.9 * max(covariance / (spread(lexical) * spread(neural)), 0) ** 3
-
-
-def blend(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
-    """A weighted mean, ordered like the same mix of standard scores but kept on its own scale."""
-    weights = [(1 - share) / spread(first), share / spread(second)]
-    return np.average([first, second], axis=0, weights=weights)
 
 
 def spread(scores: np.ndarray) -> float:

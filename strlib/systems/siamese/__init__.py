@@ -34,27 +34,36 @@ class Siamese(System):
         require("torch", "neural")
         self.encoder = Encoder(encoder)
         self.seed = seed
-        self.towers: tuple[Tower, ...] = ()
-        self.curves: tuple[list[float], ...] = ()
+
+    @property
+    def curves(self) -> list[list[float]]:
+        return [curve.tolist() for curve in self.learned.get("curves", {}).values()]
 
     def fit(self, train: pd.DataFrame) -> Self:
         from strlib.systems.siamese.tower import one_thread
 
         seeds = range(NETWORKS * self.seed, NETWORKS * (self.seed + 1))
         splits = {seed: hold_out(len(train), seed) for seed in seeds}
-        self.scale = Scale.of(train["score"])
-        gold = self.scale.to_unit(train["score"])
+        scale = Scale.of(train["score"])
+        gold = scale.to_unit(train["score"])
         pairs = self.encoder.encode_pairs(train["text1"], train["text2"])
         with one_thread():
-            trained = [_train(pairs, gold, *split, seed) for seed, split in splits.items()]
-        self.towers, self.curves = zip(*trained, strict=True)
+            trained = {seed: _train(pairs, gold, *split, seed) for seed, split in splits.items()}
+        self.learned = {
+            "towers": {str(seed): tower.weights() for seed, (tower, _) in trained.items()},
+            "curves": {str(seed): np.array(curve) for seed, (_, curve) in trained.items()},
+            "scale": np.array(scale),
+        }
         return self
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        if not self.towers:
+        from strlib.systems.siamese.tower import Tower
+
+        if not self.learned:
             raise StrlibError("siamese learns from scored pairs: call fit first")
         pairs = self.encoder.encode_pairs(texts1, texts2)
-        return self.scale.from_unit(np.mean([tower.score(pairs) for tower in self.towers], axis=0))
+        scores = [Tower.restore(each).score(pairs) for each in self.learned["towers"].values()]
+        return Scale(*self.learned["scale"]).from_unit(np.mean(scores, axis=0))
 
     def settings(self) -> dict[str, object]:
         from strlib.systems.siamese.tower import SETTINGS

@@ -37,7 +37,16 @@ class Tower(nn.Module):
         self.up = nn.Parameter(torch.randn(width, HIDDEN, generator=generator) / (3 * width) ** 0.5)
         self.down = nn.Parameter(torch.zeros(HIDDEN, width))
         self.head = nn.Parameter(torch.zeros(2))  # A log slope, so that it cannot invert; a bias.
-        self.usual_cosine = usual_cosine
+        self.usual_cosine = nn.Buffer(torch.tensor(usual_cosine))
+
+    @classmethod
+    def restore(cls, weights: dict[str, np.ndarray]) -> "Tower":
+        tower = cls(len(weights["linear"]), 0.0, torch.Generator())
+        tower.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        return tower
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return {name: value.numpy() for name, value in self.state_dict().items()}
 
     def forward(self, pairs: torch.Tensor) -> torch.Tensor:
         """Scores for unit vectors of shape (2, pairs, width)."""

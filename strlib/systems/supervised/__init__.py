@@ -1,107 +1,138 @@
 """Our Track A system: a Gaussian process over several ways in which two pairs can be alike."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable
+from itertools import pairwise
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
 
-from strlib.errors import NotApplicable, StrlibError
+from strlib.errors import NotApplicable, StrlibError, check_choice
+from strlib.names import listed
 from strlib.neural import DEFAULT_ENCODER, Encoder
 from strlib.systems.base import System
-from strlib.systems.features import Features, standardise
-from strlib.systems.supervised.gaussian import Posterior, fit_weights, weighted_sum
-from strlib.systems.supervised.kernels import PairKernels
-
-if TYPE_CHECKING:
-    import pandas as pd
+from strlib.systems.scoring import checked_pairs
+from strlib.systems.supervised import gaussian
+from strlib.systems.supervised.inputs import Inputs, describe
+from strlib.systems.supervised.kernels import KERNELS, between
+from strlib.systems.training import FEWEST_PAIRS, can_teach, shuffled
 
 ENCODERS = DEFAULT_ENCODER, "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 LEVEL = 0.95  # Of the predictive intervals.
-FEWEST_PAIRS = 10
 TUNING_PAIRS = 1500  # The kernels' weights are fitted on this many at most.
 EXACT_PAIRS = 6000  # More are dealt among several processes, whose predictions are averaged.
+NEW_PAIRS = 6000  # To describe at a time.
 ROWS = 500  # Of a kernel matrix at a time.
 
 
 class Supervised(System):
-    """A named `encoder` replaces both of the usual ones."""
+    """A named `encoder` replaces both usual ones. Leave `kernels` out to see what they add."""
 
-    needs_labels = needs_encoder = True
+    needs_labels = needs_encoder = pairwise = True
 
-    def __init__(self, encoder: str = "", seed: int = 0) -> None:
+    def __init__(self, encoder: str = "", seed: int = 0, kernels: Iterable[str] = KERNELS) -> None:
         self.encoders = [Encoder(name) for name in ([encoder] if encoder else ENCODERS)]
-        self.seed = seed
-        self.train: pd.DataFrame | None = None
-        self._latest: tuple[tuple[list[str], list[str]], np.ndarray] | None = None
+        self.seed, self.kernels = seed, listed(kernels)
+        for name in self.kernels:
+            check_choice("kernel", name, KERNELS)
 
     def fit(self, train: pd.DataFrame) -> Self:
-        """Only keeps the pairs: they and the new ones must be measured with the same statistics."""
+        train = shuffled(train.dropna(subset="score"), self.seed)
         if not can_teach(train):
             raise NotApplicable(
                 f"supervised needs at least {FEWEST_PAIRS} training pairs, with varied scores"
             )
-        self.train, self._latest = shuffled(train, self.seed), None
+        labels = train["score"].to_numpy(float)
+        targets = (labels - labels.mean()) / labels.std()
+        inputs, statistics = describe(self.encoders, train["text1"], train["text2"])
+        weights = self._weights(inputs.rows(0, TUNING_PAIRS), targets[:TUNING_PAIRS])
+        cuts = np.linspace(0, len(train), -(-len(train) // EXACT_PAIRS) + 1).astype(int)
+        processes = {
+            str(start): self._process(
+                inputs.rows(start, end, np.float16), weights, targets[start:end]
+            )
+            for start, end in pairwise(cuts)
+        }
+        self.learned = {
+            "pairs": len(train),
+            "scale": np.array([labels.mean(), labels.std()]),
+            "statistics": statistics,
+            "weights": weights,
+            "processes": processes,
+        }
         return self
 
+    def leave_one_out(self, pairs: pd.DataFrame) -> np.ndarray:
+        """Fit on `pairs`, and predict each scored one from the others' labels, in their order."""
+        pairs = pairs.reset_index(drop=True)
+        processes = self.fit(pairs).learned["processes"].values()
+        errors = np.concatenate(list(map(gaussian.leave_one_out_errors, processes)))
+        labels = shuffled(pairs.dropna(subset="score"), self.seed)["score"]
+        return (labels - self.learned["scale"][1] * errors).reindex(pairs.index).to_numpy(float)
+
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        return self.predict_interval(texts1, texts2)[0]
+        return self._predict(texts1, texts2, with_spread=False)[0]
 
     def predict_interval(self, texts1: list[str], texts2: list[str]) -> tuple[np.ndarray, ...]:
         """Scores, and the ends of an interval for each pair's label, on the training scale."""
-        if self.train is None:
-            raise StrlibError("supervised learns from scored pairs: call fit first")
-        pairs, labels = (list(texts1), list(texts2)), self.train["score"].to_numpy(float)
-        if self._latest is None or self._latest[0] != pairs:
-            every = [*self.train["text1"], *pairs[0]], [*self.train["text2"], *pairs[1]]
-            kernels = PairKernels([Features(encoder, *every) for encoder in self.encoders])
-            self._latest = pairs, regress(kernels, standardise(labels), len(pairs[0]))
-        mean, variance = self._latest[1]
-        scores = labels.mean() + labels.std() * mean
-        reach = NormalDist().inv_cdf((1 + LEVEL) / 2) * labels.std() * np.sqrt(variance)
+        scores, spreads = self._predict(texts1, texts2, with_spread=True)
+        reach = NormalDist().inv_cdf((1 + LEVEL) / 2) * spreads
         return scores, scores - reach, scores + reach
 
     def settings(self) -> dict[str, object]:
         each = [encoder.settings() for encoder in self.encoders]
         joined = {key: "+".join(str(settings[key]) for settings in each) for key in each[0]}
-        return joined | {"train": 0 if self.train is None else len(self.train), "seed": self.seed}
+        kernels = {} if set(self.kernels) == set(KERNELS) else {"kernels": "+".join(self.kernels)}
+        return {**joined, **kernels, "train": int(self.learned.get("pairs", 0)), "seed": self.seed}
 
+    def _weights(self, inputs: Inputs, targets: np.ndarray) -> np.ndarray:
+        return gaussian.fit_weights(np.stack([*between(inputs, inputs, self.kernels)]), targets)
 
-def regress(kernels: PairKernels, targets: np.ndarray, new: int) -> np.ndarray:
-    """The mean and variance for the `new` pairs, which follow those that have `targets`."""
-    known = np.arange(len(targets))
-    weights = fit_weights(kernels.among(known[:TUNING_PAIRS]), targets[:TUNING_PAIRS])
-    shares = np.array_split(known, -(-len(known) // EXACT_PAIRS))
-    total = np.zeros((2, new))
-    for share in shares:
-        total += _one_process(kernels, weights, share, targets, new)
-    return total / len(shares)
+    def _process(self, kept: Inputs, weights: np.ndarray, targets: np.ndarray) -> dict[str, Any]:
+        """All that predicting from these pairs takes, as arrays."""
+        size, ngrams = len(targets), kept.ngrams
+        inputs, covariance = kept.rows(0, size), np.zeros((size, size))
+        for start in range(0, size, ROWS):
+            end = start + ROWS
+            block = between(inputs.rows(start, end), inputs.rows(0, end), self.kernels)
+            covariance[start:end, :end] = gaussian.weighted_sum(block, weights)
+        return gaussian.condition(covariance, weights[-1], targets) | {
+            "measures": kept.measures,
+            "ngrams": {
+                part: getattr(ngrams, part) for part in ("data", "indices", "indptr", "shape")
+            },
+            "vectors": {str(number): each for number, each in enumerate(kept.vectors)},
+        }
 
+    def _predict(self, texts1: list[str], texts2: list[str], with_spread: bool) -> np.ndarray:
+        if not self.learned:
+            raise StrlibError("supervised learns from scored pairs: call fit first")
+        first, second = checked_pairs(texts1, texts2, as_lists=True)
+        processes, total = self.learned["processes"].values(), np.zeros((2, len(first)))
+        for start in range(0, len(first), NEW_PAIRS):
+            rows = slice(start, start + NEW_PAIRS)
+            new, _ = describe(self.encoders, first[rows], second[rows], self.learned["statistics"])
+            for process in processes:
+                total[:, rows] += self._mean_and_variance(process, new, with_spread)
+        (mean, variance), (centre, scale) = total / len(processes), self.learned["scale"]
+        return np.stack([centre + scale * mean, scale * np.sqrt(variance)])
 
-def _one_process(
-    kernels: PairKernels, weights: np.ndarray, known: np.ndarray, targets: np.ndarray, new: int
-) -> np.ndarray:
-    train = kernels.inputs(known)
-    covariance = np.zeros((len(known), len(known)))
-    for start in range(0, len(known), ROWS):
-        end = start + ROWS
-        block = kernels.between(kernels.inputs(known[start:end]), train.first(end))
-        covariance[start:end, :end] = weighted_sum(block, weights)
-    posterior = Posterior(covariance, weights[-1], targets[known])
-    predicted = np.empty((2, new))
-    for start in range(0, new, ROWS):
-        test = kernels.inputs(len(targets) + np.arange(start, min(start + ROWS, new)))
-        cross = weighted_sum(kernels.between(test, train), weights)
-        prior = weighted_sum(map(np.diagonal, kernels.between(test, test)), weights)
-        predicted[:, start : start + ROWS] = posterior.predict(cross, prior)
-    return predicted
-
-
-def can_teach(pairs: pd.DataFrame) -> bool:
-    return len(pairs) >= FEWEST_PAIRS and pairs["score"].nunique() > 1
-
-
-def shuffled(pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """In a random order that does not depend on the order they came in."""
-    return pairs.sort_values(["text1", "text2", "score"]).sample(frac=1, random_state=seed)
+    def _mean_and_variance(self, process: dict, new: Inputs, with_variance: bool) -> np.ndarray:
+        weights, parts = self.learned["weights"], process["ngrams"]
+        ngrams = csr_array(
+            (parts["data"], parts["indices"], parts["indptr"]), tuple(parts["shape"])
+        )
+        vectors = [each.astype(np.float32) for each in process["vectors"].values()]
+        known = Inputs(process["measures"], ngrams, vectors)
+        result = np.zeros((2, len(new.measures)))
+        for start in range(0, len(new.measures), ROWS):
+            block, rows = new.rows(start, start + ROWS), slice(start, start + ROWS)
+            cross = gaussian.weighted_sum(between(block, known, self.kernels), weights)
+            result[0, rows] = cross @ process["coefficients"]
+            if with_variance:
+                own = map(np.diagonal, between(block, block, self.kernels))
+                prior = gaussian.weighted_sum(own, weights)
+                result[1, rows] = gaussian.variance(process, cross, prior) + weights[-1]
+        return result

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
+from scipy.linalg import cho_solve, cholesky, lapack
 
 STEPS = 20  # Fixed, so that rounding cannot change when the search stops.
 LEAST_NOISE = 0.01  # Keeps the matrix invertible when pairs repeat.
@@ -27,31 +27,34 @@ def fit_weights(kernels: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return weights
 
 
-def leave_one_out(kernels: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Each target as predicted from all the others, without refitting. Only the weights see it."""
-    inverse = _inverse(kernels, fit_weights(kernels, targets))
-    return targets - inverse @ targets / inverse.diagonal()
-
-
 def weighted_sum(kernels: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarray:
     terms = (np.float32(weight) * kernel for weight, kernel in zip(weights, kernels, strict=False))
     return sum(terms, np.zeros((), np.float32))
 
 
-class Posterior:
-    """Only the lower triangle of `covariance` is read, and it is overwritten."""
+def condition(covariance: np.ndarray, noise: float, targets: np.ndarray) -> dict[str, np.ndarray]:
+    """A new target's mean is its covariance with the old ones, times the `coefficients`.
 
-    def __init__(self, covariance: np.ndarray, noise: float, targets: np.ndarray) -> None:
-        covariance[np.diag_indices(len(targets))] += noise
-        self.root = cholesky(covariance.T, overwrite_a=True, check_finite=False)
-        self.coefficients = cho_solve((self.root, False), targets, check_finite=False)
-        self.noise = noise
+    Only the lower triangle of `covariance` is read, and it is overwritten. Its Cholesky `root` is
+    kept packed and in float32, at a quarter of the size.
+    """
+    covariance[np.diag_indices(len(targets))] += noise
+    root = cholesky(covariance.T, overwrite_a=True, check_finite=False)
+    coefficients = cho_solve((root, False), targets, check_finite=False)
+    return {"coefficients": coefficients, "root": lapack.strttf(root)[0]}
 
-    def predict(self, cross: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        """New targets' mean and variance, given their covariance with the old, and their own."""
-        explained = solve_triangular(self.root, cross.T, trans="T", check_finite=False)
-        unexplained = (prior - np.square(explained).sum(axis=0)).clip(min=0)
-        return np.stack([cross @ self.coefficients, unexplained + self.noise])
+
+def variance(process: dict[str, np.ndarray], cross: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """What the old targets leave of new ones' `prior` variance, not counting the noise."""
+    explained = lapack.stfsm(1, process["root"], cross.T, trans="T")
+    return (prior - np.square(explained, dtype=float).sum(axis=0)).clip(min=0)
+
+
+def leave_one_out_errors(process: dict[str, np.ndarray]) -> np.ndarray:
+    """Each target, less its prediction from all the others. Nothing is fitted again."""
+    root = lapack.stfttr(len(process["coefficients"]), process["root"])[0]
+    inverse = lapack.strtri(root, overwrite_c=True)[0]
+    return process["coefficients"] / np.einsum("ij,ij->i", inverse, inverse, dtype=float)
 
 
 def _inverse(kernels: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -40,22 +40,28 @@ class YSP(System):
         self.encoder = encoder if isinstance(encoder, Encoder) else Encoder(encoder)
         self.seed = seed
         self.preprocessing = preprocessing
-        self.most_pairs = (
-            most_pairs  # To learn from; fewer changes the scores, but not their order.
-        )
-        self.heads: list[head.Head] = []
+        # To learn from. Fewer change the scores, but not their order.
+        self.most_pairs = most_pairs
+
+    @property
+    def heads(self) -> list[head.Head]:
+        return [head.Head(*values) for values in self.learned["heads"].tolist()]
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(*self.learned["scale"])
 
     def fit(self, train: pd.DataFrame) -> Self:
         kept, self.held_out = split(train)
-        self.kept = kept[: self.most_pairs]
-        self.scale = Scale.of(train["score"])
+        self.kept, scale = kept[: self.most_pairs], Scale.of(train["score"])
         distances = self.distances(self.kept["text1"], self.kept["text2"])
-        gold = self.scale.to_unit(self.kept["score"])
-        self.heads = head.train(head.safe_start(distances), distances, gold, self.seed)
+        gold = scale.to_unit(self.kept["score"])
+        heads = head.train(head.safe_start(distances), distances, gold, self.seed)
+        self.learned = {"heads": np.array(heads), "scale": np.array(scale)}
         return self
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        if not self.heads:
+        if not self.learned:
             raise StrlibError("ysp learns from scored pairs: call fit first")
         return self.scale.from_unit(self.heads[-1](self.distances(texts1, texts2)))
 

@@ -1,6 +1,7 @@
 """The names that people give their columns."""
 
 import re
+from functools import lru_cache
 
 # For each role, patterns in order of preference: a column called "id" beats one called "index".
 Vocabulary = dict[str, list[str]]
@@ -57,14 +58,16 @@ def mentions(name: str, words: str) -> bool:
 
 
 def columns_called(names: list[str], pattern: str) -> list[int]:
-    """Of a nested key such as "labels.label", the last part may match too."""
-    return [
-        place
-        for place, name in enumerate(names)
-        if len(name) < 60
-        and not name.rstrip().endswith((".", "?", "!"))
-        and any(re.fullmatch(pattern, plain(part)) for part in (name, name.rpartition(".")[2]))
-    ]
+    matches = re.compile(pattern).fullmatch
+    return [place for place, name in enumerate(names) if any(map(matches, _spellings(name[:60])))]
+
+
+@lru_cache(maxsize=1_000)
+def _spellings(name: str) -> list[str]:
+    """None for a sentence. Of a nested key such as "labels.label", the last part counts too."""
+    if len(name) == 60 or name.rstrip().endswith((".", "?", "!")):
+        return []
+    return [plain(name), plain(name.rpartition(".")[2])]
 
 
 def count_names(cells: list[str], vocabulary: Vocabulary) -> int:

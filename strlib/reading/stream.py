@@ -98,7 +98,7 @@ class Pairs:
             scores = cells.numbers(blanked(columns["score"]), advice)
         elif "score" in columns and self.table.source.separator:
             # Labels may be words, but a sentence among numbers shows that a row's cells moved.
-            moved = cells.matches(columns["score"], r"\S \S+ \S|\pL[.?!。！？।።؟]$")
+            moved = cells.matches(columns["score"], r"\S \S+ \S|[^\d\s][.?!。！？।።؟]$")
             if moved.any() and is_numeric(self.table.layout.cells[self.table.roles["score"]]):
                 found = shown(columns["score"][place := int(moved.argmax())].as_py())
                 advice = "put quotation marks around the texts, or pass --score none"

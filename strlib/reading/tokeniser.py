@@ -57,8 +57,8 @@ def _split(text: bytes, separator: int, quotes: bool, line: int) -> tuple[Rows, 
         kept = (ends > starts) | (data[ends] == NEWLINE)
         starts, ends = starts[kept], ends[kept]
 
-    row_ends = np.append(-1, ends[data[ends] == NEWLINE])
-    firsts = np.searchsorted(ends, row_ends, side="right")
+    firsts = np.append(0, np.flatnonzero(data[ends] == NEWLINE) + 1)  # The first cell of each row.
+    row_ends = np.append(-1, ends[firsts[1:] - 1])
     lines = line + np.searchsorted(newlines, row_ends, side="right")
     opens, closes = bounds[: len(bounds) // 2 * 2].reshape(-1, 2).T
     whole = closes < row_ends[-1]

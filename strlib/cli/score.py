@@ -25,6 +25,8 @@ BATCHES_AHEAD = 4
 def main(arguments: Namespace) -> None:
     from tqdm import tqdm
 
+    # Once it has freed a block this large, glibc reuses smaller ones instead of mapping each anew.
+    bytes(30 * 2**20)
     name = arguments.system or ("cosine" if arguments.encoder else "satlab")
     with (
         _output(arguments.out, [arguments.file, *arguments.train]) as file,

@@ -1,5 +1,6 @@
 """The reader on files as people save them: the clean result, or a message that names the cause."""
 
+import gzip
 import json
 import re
 import subprocess
@@ -14,7 +15,15 @@ import pandas as pd
 import pytest
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
-from strlib.reading import parse_numbers, read_pairs, read_predictions, read_table, stream_pairs
+from strlib.reading import (
+    parse_numbers,
+    read_frame,
+    read_gold,
+    read_pairs,
+    read_predictions,
+    read_table,
+    stream_pairs,
+)
 
 A, B, C, D = "The café is shut.", "It closed at noon.", "Rain is due today.", "Take a warm coat."
 CLEAN = [["p1", A, B, 0.5], ["p2", C, D, 4.0]]
@@ -315,6 +324,7 @@ def test_other_json(saved, content):
     broken=(json.dumps(RECORDS[0]) + '\n\n{"id": }\n', "line 3: not valid JSON"),
     lost_key=(json.dumps([RECORDS[0], {"id": "x", "sentence1": A}]), "record 2: .* lacks"),
     half_character=(json.dumps([{"text1": "\ud83d", "text2": B}]), "record 1: .* half"),
+    deep_line=('{"a":' * 5000 + "1" + "}" * 5000 + "\n{}\n", "line 1: .* nested too deeply"),
     bottomless=("[" * 100_000, "nested too deeply"),
     lost_value=(json.dumps([*CLEAN, ["x", A, 1]]), "record 3: expected 4 cells"),
     uneven=(json.dumps({"text1": [A, C], "text2": [B]}), "differ in length"),
@@ -442,6 +452,162 @@ def test_a_plain_table(saved):
     np.testing.assert_array_equal(parse_numbers(table["spearman"].iloc[:2]), [0.81, np.nan])
     with pytest.raises(StrlibError, match=r"pairs\.csv, line 7: 'n\.s\.' is not a number"):
         parse_numbers(table["spearman"])
+
+
+def columns(header, *cells):
+    """Six pairs, with these further columns after their texts."""
+    texts = [[f"{A} {n} times.", f"{B} {n} ways."] for n in range(6)]
+    body = [[*pair, *map(str, more)] for pair, *more in zip(texts, *cells, strict=True)]
+    return "\n".join(filter(None, [header, *map(",".join, body)]))
+
+
+GOLD, MODEL = [0.5, 4, 2.5, 1, 3, 0], [0.11, 0.72, 0.93, 0.24, 0.55, 0.06]
+RATING, YEAR, NONE = [1, 4, 4, 2, 5, 1], [1999, 2004, 1999, 2011, 2004, 2020], [np.nan] * 6
+
+
+@cases(
+    "content, scores",
+    spread=(columns("s1,s2,rating_sd,average", MODEL, GOLD), GOLD),
+    model=(columns("s1,s2,cosine_similarity,human", MODEL, GOLD), GOLD),
+    raters=(columns("s1,s2,rater1,rater2,mean", RATING, RATING, GOLD), GOLD),
+    classes=(columns("s1,s2,label,relatedness_score", RATING, GOLD), GOLD),
+    word_column=(columns("s1,s2,scores,mean", ["[1 2]"] * 6, GOLD), GOLD),
+    beside_a_length=(columns("Titel,Inhalt,length,Wert", RATING, GOLD), GOLD),
+    whole_ratings=(columns("Titel,Inhalt,Wert", RATING), RATING),
+    whole_beside_year=(columns("s1,s2,label,year", RATING, YEAR), RATING),
+    only_a_model=(columns("s1,s2,bleu_score", MODEL), NONE),
+    only_years=(columns("Titel,Inhalt,Jahr", YEAR), NONE),
+    only_row_numbers=(columns("", range(41, 47)), NONE),
+    only_a_length=(columns("Titel,Inhalt,n_words", RATING), NONE),
+)
+def test_gold_is_taken_where_nothing_else_could_be_meant(saved, content, scores):
+    np.testing.assert_array_equal(read_pairs(saved(content)).score, scores)
+
+
+@cases(
+    "content",
+    label=columns("s1,s2,sim,label", MODEL, GOLD),
+    mean=columns("s1,s2,similarity,annotator_mean", MODEL, GOLD),
+    one_rater=columns("s1,s2,rater1_score,overall", RATING, GOLD),
+    unknown_names=columns("Titel,Inhalt,Note,Wert", RATING, GOLD),
+)
+def test_a_rival_for_the_gold_is_a_question(saved, content):
+    with pytest.raises(StrlibError, match="pass --score to choose between"):
+        read_pairs(saved(content))
+    assert read_pairs(saved(content), score=4).score.tolist() == GOLD
+
+
+@pytest.mark.parametrize("codes", [("source,target", "fr", "deu_Latn"), ("q1,q2", "17", "18")])
+def test_codes_are_not_taken_for_the_texts(saved, codes):
+    path = saved(columns(f"french,german,{codes[0]}", [codes[1]] * 6, [codes[2]] * 6))
+    with pytest.raises(StrlibError, match="'french', 'german'; pass --text1 and --text2"):
+        read_pairs(path)
+    assert read_pairs(path, text1="french", text2="german").text1[0].startswith(A)
+
+
+@cases(
+    "content, advice, options, count",
+    stray_quotes=(
+        f's1,s2\n"{A},{B}\n{C},{D}\nA nail of 2",{B}\n',
+        "--quotes literal",
+        {"quotes": "literal"},
+        3,
+    ),
+    stray_into_notes=(
+        f's1,s2,note\n{A},"{B},x\n{C},{D},2"\n',
+        "--quotes literal",
+        {"quotes": "literal"},
+        2,
+    ),
+    long_names=(
+        "No.,What did the pupil write?,What does the key say?\n" + f"a1,{A},{B}\na2,{C},{D}\n",
+        "--header",
+        {"header": "yes"},
+        2,
+    ),
+    decimal_commas=(
+        f"s1,s2,score,remark\n{A},{B},0,125\n{C},{D},3,75\n",
+        "--score 3",
+        {"score": 3},
+        2,
+    ),
+)
+def test_rows_that_may_be_merged_added_or_cut(saved, content, advice, options, count):
+    with pytest.raises(StrlibError, match=advice):
+        read_pairs(saved(content))
+    assert len(read_pairs(saved(content), **options)) == count
+
+
+def test_a_quoted_text_with_lines_and_commas_is_not_doubted(saved):
+    assert rows(saved(f's1,s2\n"Dear Jo, hello\nand goodbye",{B}\n'))[0][1].endswith("goodbye")
+
+
+@pytest.mark.parametrize("options", [{}, {"text1": 1, "text2": 2, "header": "yes"}])
+def test_word_pairs_between_spaces_or_under_names_with_spaces(saved, options):
+    expected = [["1", "oak", "elm", 7.5], ["2", "oak", "tin", 0.5]]
+    assert rows(saved("word1 word2 sim\noak\telm\t7.5\noak\ttin\t0.5\n"), **options) == expected
+    assert rows(saved("word1  word2 sim\noak    elm   7.5\n oak tin 0.5\n"), **options) == expected
+
+
+def test_ids_under_any_name_are_kept_if_they_are_unique(saved):
+    assert rows(saved("example" + CSV.removeprefix("PairID"))) == CLEAN
+    assert rows(saved(CSV.removeprefix("PairID"))) == CLEAN
+    repeated_late = "example" + CSV.removeprefix("PairID") + FAR + BODY
+    assert rows(saved(repeated_late))[:2] == NUMBERED
+
+
+def test_the_account_says_what_was_taken(saved):
+    path = saved("Rated\n\n" + columns("s1,s2,score,year", GOLD, YEAR))
+    assert read_pairs(path).attrs["read"] == (
+        f"{path}: 6 rows; header on line 3; texts in 's1' and 's2'; score in 'score'; no id; "
+        "numeric columns passed over: 'year'"
+    )
+    assert "first pair" not in read_pairs(saved(BODY)).attrs["read"]
+    assert read_pairs(saved(f"{A},{B}\n{C},{D}\n")).attrs["read"] == (
+        f"{path}: 2 rows; no header found; texts in column 1 and column 2; no score; no id; "
+        f"the first pair is {A!r} and {B!r}"
+    )
+
+
+@cases(
+    "content, names",
+    with_texts=(columns("", GOLD), ["pair_id", "text1", "text2", "score"]),
+    bare=("\n".join(map(str, GOLD)), ["pair_id", "score"]),
+    notes=("".join(f"en-de\tnews\t{score}\n" for score in GOLD), ["pair_id", "score"]),
+)
+def test_gold_needs_no_texts(saved, content, names):
+    gold = read_gold(saved(content))
+    assert (list(gold), gold.score.tolist()) == (names, GOLD)
+
+
+def test_a_table_in_memory():
+    ours = pd.DataFrame({"text1": [" a", "b"], "text2": ["c", "d"], "score": [0.1 + 0.2, None]})
+    ours = ours.assign(pair_id="1", language=["kin", "amh"], label=[1, 0])
+    pd.testing.assert_frame_equal(read_frame(ours), ours.drop(columns="label"), check_like=True)
+    assert read_frame(pd.DataFrame(RECORDS)).to_numpy().tolist() == CLEAN
+    with pytest.raises(StrlibError, match=r"the table, row 2: .* lacks one of the two texts"):
+        read_frame(ours.assign(text2=["c", None]))
+
+
+@pytest.mark.parametrize("name, content", [("a.tsv", TSV), ("a.json", json.dumps(RECORDS))])
+def test_packed_files(saved, tmp_path, name, content):
+    packed = gzip.compress(content.encode())
+    assert rows(saved(packed, f"{name}.gz")) == CLEAN
+    with pytest.raises(StrlibError, match=f"cannot read .*{name}"):
+        read_pairs(saved(packed[:-9], f"{name}.gz"))
+    with ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(f"data/{name}", content)
+        archive.writestr("data/README.txt", "Notes")
+    assert rows(tmp_path / "a.zip") == CLEAN
+    with ZipFile(tmp_path / "a.zip", "a") as archive:
+        archive.writestr("b.csv", CSV)
+    with pytest.raises(StrlibError, match=r"'b\.csv'; unpack it"):
+        read_pairs(tmp_path / "a.zip")
+
+
+def test_a_packed_file_may_not_expand_without_bound(saved):
+    with pytest.raises(StrlibError, match="expands over 200 times"):
+        read_pairs(saved(gzip.compress(b" " * 10**6) * 100, "a.json.gz"))
 
 
 @pytest.mark.skipif(not FORMATS.is_dir(), reason="the corpora are not beside the repository")

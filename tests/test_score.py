@@ -60,6 +60,72 @@ def test_the_output_never_destroys_an_input_or_is_left_half_written(cli, tmp_pat
     assert len(list(tmp_path.iterdir())) == 4
 
 
+@pytest.mark.parametrize("system", ["satlab", "lexical"])
+def test_the_size_of_a_block_changes_nothing(cli, tmp_path, monkeypatch, system):
+    rows = "".join(
+        f'{i},"cafe\u0301, {i}\r\nof ""{i % 7}""",caf\u00e9 {i % 50}\r\n' for i in range(4000)
+    )
+    (tmp_path / "in.csv").write_bytes(f"item,text1,text2\r\n{rows}".encode())
+    whole = cli("score", "in.csv", "--system", system)
+    monkeypatch.setattr("strlib.reading.source.BLOCK_SIZE", 4099)
+    assert cli("score", "in.csv", "--system", system) == whole
+    pairs = strlib.read_pairs("in.csv")
+    written = pd.read_csv(io.StringIO(whole[1]), float_precision="round_trip")
+    assert written.PairID.tolist() == list(range(4000))
+    assert (
+        written.Pred_Score.tolist() == strlib.relatedness(pairs.text1, pairs.text2, system).tolist()
+    )
+
+
+def test_labels_are_not_needed_but_still_show_a_shifted_row(cli, tmp_path):
+    rows = "s1,s2,label,similarity\nA cat.,A dog.,3,1\nA cow.,A hen.,2?,1\nAn ox.,A ram.,1,1\n"
+    (tmp_path / "in.csv").write_text(rows)
+    status, out, err = cli("score", "in.csv")
+    assert (status, out.count("\n")) == (0, 4)
+    assert err.startswith("in.csv: 3 rows; header on line 1; texts in 's1' and 's2'")
+    (tmp_path / "in.csv").write_text(
+        rows.replace("similarity", "n") + "Well, no.,A pig.,1\na,b,1,1\n"
+    )
+    assert "line 5: 'A pig.' is among the scores" in cli("score", "in.csv")[2]
+
+
+def test_what_a_users_system_prints_goes_to_standard_error(cli, tmp_path):
+    (tmp_path / "chatty.py").write_text(
+        "print('loading')\n"
+        "class Chatty:\n"
+        "    def fit(self, train): print('fitting')\n"
+        "    def predict(self, a, b): return print('scoring') or [1] * len(a)\n"
+    )
+    _, out, err = cli("score", GOLD, "--system", "chatty:Chatty", "--train", GOLD)
+    assert pd.read_csv(io.StringIO(out)).Pred_Score.tolist() == [1] * 120
+    assert {"loading", "fitting", "scoring"} <= set(err.split())
+    assert err.count("120 rows") == 2
+
+
+def test_only_csv_is_written_and_permissions_are_kept(cli, tmp_path):
+    for name in ["mine.py", "out.csv.gz", "out", "locked.csv", "private.csv"]:
+        (tmp_path / name).write_text("earlier")
+        (tmp_path / name).chmod(0o400 if name == "locked.csv" else 0o600)
+        refused = name != "private.csv"
+        assert cli("score", GOLD, "-o", name)[0] == refused
+        assert ((tmp_path / name).read_text() == "earlier") == refused
+    assert (tmp_path / "private.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_sigterm_leaves_no_scratch_file(tmp_path):
+    script = "import os, time\ndef stop(a, b):\n    os.kill(os.getpid(), 15)\n    time.sleep(60)\n"
+    (tmp_path / "mine.py").write_text(script)
+    command = [*STRLIB, "score", GOLD, "--system", "mine:stop", "-o", "out/a.csv"]
+    assert subprocess.run(command, cwd=tmp_path).returncode == 143
+    assert not list((tmp_path / "out").iterdir())
+
+
+def test_scoring_a_csv_does_not_import_pandas():
+    script = "import sys; from strlib.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script, "score", GOLD], text=True)
+    assert {"pandas", "PairID,Pred_Score"} & set(printed.split()) == {"PairID,Pred_Score"}
+
+
 def test_a_closed_pipe_is_not_an_error(tmp_path):
     (tmp_path / "in.csv").write_text("text1,text2\n" + "a cat,the cat\n" * 50_000)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from strlib.reading.cells import is_missing, is_number
 
-WHOLE = re.compile(r"-?[0-9]{1,18}")
+WHOLE = re.compile(r"-?[0-9]{1,15}(\.0*)?|[0-9]\.[0-9]+e\+[01][0-9]")  # NumPy writes the last.
 
 
 def mostly(cells: list[str], test: Callable[[str], object]) -> bool:
@@ -40,15 +40,21 @@ def could_be_ids(cells: list[str]) -> bool:
 
 def distinct_numbers(cells: list[str]) -> list[int]:
     """The column's values, if they are whole numbers that are all different."""
-    whole = all(map(WHOLE.fullmatch, cells)) and len(set(cells)) == len(cells)
-    return list(map(int, cells)) if whole else []
+    values = list(map(float, cells)) if all(map(WHOLE.fullmatch, cells)) else []
+    whole = all(map(float.is_integer, values)) and len(set(values)) == len(values)
+    return list(map(int, values)) if whole else []
+
+
+def is_run(cells: list[str]) -> bool:
+    """Are these consecutive numbers, in any order?"""
+    values = distinct_numbers(cells)
+    return len(values) > 2 and max(values) - min(values) == len(values) - 1
 
 
 def counts_rows(cells: list[str]) -> bool:
-    """Ratings repeat, so many whole numbers that never do, or a few in a row, are no ratings."""
+    """Ratings repeat, so many whole numbers that never do, or a few in a run, are no ratings."""
     values = distinct_numbers(cells)
-    run = list(range(min(values, default=0), min(values, default=0) + len(values)))
-    return len(values) > (2 if values == run else 6 if sorted(values) == run else 30)
+    return len(values) > 30 or (is_run(cells) and (len(values) > 6 or values == sorted(values)))
 
 
 def could_be_scores(cells: list[str]) -> bool:

@@ -22,7 +22,7 @@ def open_delimited(
     first = islice(read_lines(path, encoding), 100)
     head = "".join(line if len(line) < 10_000 else line[:5_000] + line[-5_000:] for line in first)
     declared = re.match(r'"?sep=(.)"?[\t;|,]*\n', head, re.IGNORECASE)  # Excel's convention.
-    separator = separator or (declared[1] if declared else _find_separator(head, count_names))
+    separator = separator or (declared[1] if declared else _find_separator(path, head, count_names))
     separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator.lower(), separator)
     if len(separator) != 1 or separator in '"\r\n':
         raise StrlibError(f"--separator takes one character, 'tab' or 'space', not {separator!r}")
@@ -36,7 +36,7 @@ def open_delimited(
     return Source(path, blocks, separator=separator)
 
 
-def _find_separator(head: str, count_names: Callable[[list[str]], int]) -> str:
+def _find_separator(path: Path, head: str, count_names: Callable[[list[str]], int]) -> str:
     """The one that reveals known column names, or else numbers, or else is on the most lines."""
     lines = QUOTED_CELL.sub(lambda cell: re.sub(r"[\n\t;|,]", "", cell[1]), head).split("\n")
     lines = [line for line in lines if line.strip()]
@@ -47,10 +47,14 @@ def _find_separator(head: str, count_names: Callable[[list[str]], int]) -> str:
         numbered = sum(any(map(is_number, cells)) for cells in rows)
         return names if names > 1 else 0, numbered > 0.9 * len(lines), len(rows)
 
-    if all(map(is_number, lines[1:])) and not evidence(",")[0]:
-        wholes = [line.partition(",")[0] for line in lines]
-        if len(set(wholes)) < len(wholes):  # These cannot be ids, so the commas are decimal marks.
-            return ";"
+    if len(lines) > 1 and all(map(is_number, lines[1:])) and any("," in line for line in lines[1:]):
+        wholes = {line.partition(",")[0] for line in lines}
+        if "," not in lines[0]:
+            return ";"  # One column, with decimal commas.
+        if is_number(lines[0]) and len(wholes) < len(lines):  # What comes first is no id.
+            raise StrlibError(
+                f"{path}: pass --separator ';' if its commas are decimal marks, or ','"
+            )
     best = max(SEPARATORS, key=evidence)
     if any(evidence(best)):
         return best

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from statistics import mode
 
 from strlib.reading.cells import is_missing, is_number
-from strlib.reading.columns import has_digits, has_fractions, is_numeric
+from strlib.reading.columns import counts_rows, has_digits, has_fractions, is_numeric
 from strlib.reading.source import Row, Source, filled
 
 NAME = re.compile(r"(?=.{1,30}$)(\S+ ){0,2}\S*[^\s.?!。！？।።؟]")  # Short, and not a sentence.
@@ -48,7 +48,9 @@ def find_header(
             problem = "column names below what looks like data; pass --header yes or no"
             raise source.error(head[best][0], problem)
 
-    start = next(place for place, cells in enumerate(rows) if 2 * filled(cells) > usual)
+    # Titles are narrow. So is the header of one column, beside an index that pandas left unnamed.
+    wide = [2 * filled(cells) > usual or filled(cells[1:]) == usual - 1 for cells in rows]
+    start = wide.index(True)
     if header != "no" and start and len(rows[start - 1]) == 1 and not set_apart(start):
         # A line typed above the data may split its names by another separator.
         names = re.split(r"[\s;|,]+", rows[start - 1][0].strip())
@@ -76,7 +78,8 @@ def _holds_names(source: Source, head: list[Row]) -> bool:
     differ = alike = 0  # Cells that are unlike the numbers or codes below them, and like them.
     for place, name in enumerate(first):
         below = [cells[place].strip() for cells in rows if place < len(cells)]
-        if not is_missing(name) and (is_numeric(below) or has_digits(below)):
+        is_index = place == 0 and counts_rows(below)  # pandas gives it no name.
+        if (is_index or not is_missing(name)) and (is_numeric(below) or has_digits(below)):
             same = has_digits([name.strip()]) and not is_numeric(below)
             differ, alike = differ + (not same), alike + same
     short, over_words = all(map(NAME.fullmatch, names)), _is_short(rows)

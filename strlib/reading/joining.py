@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from strlib.errors import StrlibError, first_few
+from strlib.reading.columns import distinct_numbers
 from strlib.reading.layout import is_row_index
 from strlib.reading.names import plain
 from strlib.reading.predicted import Predicted, as_keys, find
@@ -34,6 +35,8 @@ def join_predictions(path: str | Path, pairs: pd.DataFrame, **options: Any) -> J
         scores = file.scores(rows, pairs["score"].to_numpy(float))
         if how == "texts" and not np.array_equal(rows, np.arange(len(file.lines))):
             file.check_twins()
+        if join.keys is None:
+            file.check_not_ranks()
     account = file.table.account(len(file.lines)).replace("; score in ", "; prediction in ")
     return Joined(scores, f"{account}; joined by {how}")
 
@@ -106,8 +109,8 @@ class _Join:
         return rows
 
     def _by_row_number(self, ids: pd.Series) -> np.ndarray:
-        if ids.str.fullmatch("[0-9]{1,18}").all():
-            ids = ids.astype(int).astype("str")
+        if whole := distinct_numbers(ids.tolist()):
+            ids = pd.Series(whole).astype("str")
         start = 0 if (ids == "0").any() else 1
         numbers = self.counted[start]
         if self.kind == "absent" and self.ids.str.fullmatch("[0-9]+").all():
@@ -142,8 +145,11 @@ class _Join:
             rows[places] = np.arange(len(places))
             if (rows[self.scored] >= 0).all():
                 return rows
-        one_over = len(places) == count + 1 and table.header is None
-        advice = "; pass --pred-header yes if its first row is a name" if one_over else ""
+        advice = ""
+        if len(places) == count + 1 and table.header is None:
+            advice = "; pass --pred-header yes if its first row is a name"
+        elif not self.scored.all():
+            advice = "; an unscored pair, or a blank line of the gold, needs a line here too"
         raise self.refusal(f"{len(places):,} predictions without ids, for {count:,} pairs{advice}")
 
     def _strays(self, what: str, ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> str:

@@ -11,6 +11,7 @@ from strlib.reading.columns import (
     could_be_scores,
     counts_rows,
     has_digits,
+    has_fractions,
     is_numeric,
     is_tokens,
     is_varied,
@@ -183,7 +184,7 @@ def _find_gold(layout: Layout, by_content: bool) -> None:
         place
         for place, cells in free.items()
         if (place in blank or mostly([c for c in cells if not is_missing(c)], _starts_as_number))
-        and not mentions(names[place], f"{INCIDENTAL}|{known.MODEL}")
+        and not mentions(names[place], f"{INCIDENTAL}|{known.MODEL}|id")
     ]
     certain, sure, possible, weak = (
         [place for place in layout.called(pattern) if place in likely]
@@ -192,8 +193,11 @@ def _find_gold(layout: Layout, by_content: bool) -> None:
     numeric = [place for place, cells in free.items() if could_be_scores(cells)]
     if certain:
         found = [place for place in sure if place in certain + layout.called(known.SCORE)]
-    elif sure or (possible and not weak):
-        found = sure + possible
+    elif sure:
+        rivals = [p for p in numeric if p in likely and mentions(names[p], known.RATED)]
+        found = sorted({*sure, *possible, *(p for p in rivals if not re.search(r"\d", names[p]))})
+    elif possible and not weak:
+        found = possible
     elif weak:
         found = sorted({*weak, *possible, *set(numeric).intersection(likely)})
     elif words := layout.called(f"{known.SCORE}|(gold)?labels?"):
@@ -205,8 +209,9 @@ def _find_gold(layout: Layout, by_content: bool) -> None:
                 found = found[1:]
             elif len(names) > 1 and "score" not in layout.roles and _has_no_scale(free[0]):
                 raise StrlibError("pass --id 1 or --score 1: it could be either")
-        if len(found) == 1 and found[0] not in likely:
-            found = []
+        plausible = [place for place in found if place in likely]
+        if not plausible or plausible == [p for p in found if has_fractions(free[p])]:
+            found = plausible  # Counts such as a length are no rivals to a column of fractions.
         found = found or [place for place in blank[:1] if not numeric]  # Scores may start late.
     else:
         found = []

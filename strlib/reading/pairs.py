@@ -46,7 +46,7 @@ def read_gold(path: str | Path, **options: Any) -> pd.DataFrame:
     """As `read_pairs`, but the texts may be absent. A blank line is then an unscored pair."""
     frame = whole(pairs := Pairs(path, options, needs_texts=False))
     table = pairs.table
-    if not table.texts and "id" not in table.roles:
+    if len(table.layout.names) == 1 and not table.texts and "id" not in table.roles:
         frame = frame.reindex(range(table.first_line, table.last_line + 1))
         frame["pair_id"] = pd.RangeIndex(1, len(frame) + 1).astype("str")
         frame.attrs["read"] = table.account(len(frame))
@@ -55,7 +55,9 @@ def read_gold(path: str | Path, **options: Any) -> pd.DataFrame:
 
 def read_frame(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
     """A table in memory as `read_pairs` would read it, with its `language` and `split`."""
-    frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.name in frame)
+    if "pair_id" not in frame and not frame.index.equals(pd.RangeIndex(len(frame))):
+        name = str(frame.index.name or "row index")  # Predictions may have been saved with it.
+        frame = frame if name in frame else frame.assign(**{name: frame.index.to_flat_index()})
     kept, ours = ["language", "split"], ["text1", "text2", "score"]
     if as_it_is := set(ours) <= set(frame.columns) and not any(options.values()):
         # Several languages or splits in one table may each count their pairs from 1.

@@ -15,7 +15,9 @@ from strlib.reading import names as known
 from strlib.reading.cells import CellError, normalised, numbers, two_texts
 from strlib.reading.columns import (
     could_be_scores,
+    counts_rows,
     distinct_numbers,
+    has_digits,
     has_fractions,
     is_numeric,
     is_varied,
@@ -45,6 +47,7 @@ class Predicted:
         self.candidates = [
             p for p, cells in layout.free().items() if p in named or is_numeric(cells)
         ]
+        self.candidates = [place for place in self.candidates if not is_row_index(layout, place)]
         if "score" in table.roles:
             self.candidates = [table.roles["score"]]
         places = list(dict.fromkeys([*table.roles.values(), *self.candidates, 0]))
@@ -74,7 +77,7 @@ class Predicted:
         table, scored = self.table, ~np.isnan(gold)
 
         def values(place: int) -> np.ndarray:
-            return np.append(numbers(blanked(self.columns[place])), np.nan)[rows]
+            return np.append(self._numbers(place), np.nan)[rows]
 
         def repeats_gold(place: int) -> bool:
             try:  # A copy may have passed through single precision.
@@ -94,9 +97,24 @@ class Predicted:
             raise table.source.error(self.lines[error.place], str(error)) from None
         return scores
 
+    def check_not_ranks(self) -> None:
+        """Numbers that we took for ids, but that follow the predictions, may be their ranks."""
+        ids = [] if self.ids is None else distinct_numbers(self.ids.tolist())
+        if self.table.layout.id_is_inferred and len(ids) > 4 and ids != sorted(ids):
+            steps = np.diff(self._numbers(self.table.roles["score"])[np.argsort(ids)])
+            if (steps >= 0).all() or (steps <= 0).all():
+                column = self.table.roles["id"] + 1
+                problem = (
+                    f"column {column} could hold ids or ranks; pass --id {column} or --id none"
+                )
+                raise StrlibError(f"{self.table.source.path}: {problem}")
+
+    def _numbers(self, place: int) -> np.ndarray:
+        return numbers(blanked(self.columns[place]))
+
     def check_twins(self) -> None:
         """Texts cannot tell two rows of one pair apart, which matters if their scores differ."""
-        scores = numbers(blanked(self.columns[self.table.roles["score"]]))
+        scores = self._numbers(self.table.roles["score"])
         firsts = find(self.keys, self.keys)
         if (differ := np.abs(scores - scores[firsts]) > 0).any():
             earlier = f"{self.table.source.unit} {self.lines[firsts[differ.argmax()]]}"
@@ -118,7 +136,14 @@ class Predicted:
                 f"{layout.described(copies)} repeats the gold" if copies else "found no prediction"
             )
             raise StrlibError(f"{cause}; pass --score with the column of the predictions")
-        found = [p for p in found if p in named or not mentions(names[p], INCIDENTAL)] or found
+
+        def is_aside(place: int) -> bool:
+            """A name such as "ratio" may be a system's, unless another column is plainly one."""
+            plain_case = not has_fractions(cells[place]) or not set(usual).isdisjoint(found)
+            incidental = plain_case and mentions(names[place], f"{INCIDENTAL}|id")
+            return place not in named and (incidental or counts_rows(cells[place]))
+
+        found = [place for place in found if not is_aside(place)] or found
         # A constant cannot rank the pairs, and a decision gives way to the score behind it.
         graded = [place for place in found if len(set(cells[place])) > 2]
         if set(named) & set(graded) or (named and not graded):
@@ -173,18 +198,23 @@ def _find_keys(layout: Layout, gold: pd.DataFrame) -> None:
         return
     numeric = [place for place, cells in layout.free().items() if is_numeric(cells)]
     scores = layout.called(PREDICTIONS["score"][0])
-    scores += numeric if len(numeric) == 1 and "score" not in roles else []
+    if len(numeric) == 1 and "score" not in roles:  # That is the prediction, unless it only counts.
+        scores += numeric if len(names) == 1 or not counts_rows(layout.cells[numeric[0]]) else []
 
     def could_name_rows(place: int, cells: list[str]) -> bool:
-        if place in scores or mentions(names[place], INCIDENTAL) or is_row_index(layout, place):
+        if place in scores or mentions(names[place], "rank") or is_row_index(layout, place):
             return False
         # Small numbers after the first column may be ratings, unless the gold has them too.
         in_gold = gold.attrs.get("unused", {}).get(names[place]) or share(place, "pair_id") > 0.5
-        unlike_scores = place == 0 or not could_be_scores(cells)
-        unlike_scores |= bool(in_gold and distinct_numbers(cells))
-        return unlike_scores and any(cells) and is_varied(cells) and not has_fractions(cells)
+        if counts_rows(cells) or (distinct_numbers(cells) and (place == 0 or in_gold)):
+            return True
+        ignored = roles.get("text", 0) is None and not has_digits(cells)  # By --pred-text none.
+        if ignored or mentions(names[place], INCIDENTAL) or has_fractions(cells):
+            return False
+        return any(cells) and is_varied(cells) and (place == 0 or not could_be_scores(cells))
 
     found = [place for place, cells in layout.free().items() if could_name_rows(place, cells)]
     found = [place for place in found if share(place, "pair_id") > 0.5] or found
     if len(found) == 1 or all(roles.get(role) is None for role in TEXTS):
         layout.take("id", found)
+        layout.id_is_inferred = bool(found)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from strlib.errors import StrlibError, check_choice
 from strlib.reading.cells import flags, is_number, lengths, shown, strings
-from strlib.reading.columns import is_numeric
+from strlib.reading.columns import is_numeric, is_run
 from strlib.reading.delimited import hides_rows, open_delimited
 from strlib.reading.header import find_header
 from strlib.reading.layout import TEXTS, Layout
@@ -103,8 +103,10 @@ class Table:
 
     def check_decimal_commas(self, score: int) -> None:
         """A bare 0,9 between commas is a whole score, and digits in the column after it."""
-        layout, after = self.layout, self.layout.free().get(score + 1, [])
+        layout, after = self.layout, [*self.layout.cells, []][score + 1]
         if self.source.separator != "," or "score" in self.options or not is_numeric(after):
+            return
+        if score + 1 not in layout.free() and (not layout.id_is_inferred or is_run(after)):
             return
         whole = all(re.fullmatch(r"-?\d*", cell) for cell in layout.cells[score] + after)
         expected = f"{INCIDENTAL}|{PAIRS['score'][0]}|id|num|number|no|annotator|rater|votes"
@@ -192,12 +194,13 @@ class Table:
 
     def _check_not_merged(self, number: int, cells: list[str]) -> None:
         """Two stray quotation marks make valid CSV, in which one cell swallows rows."""
-        separator, whole = self.source.separator, "".join(cells)
+        separator, width = self.source.separator, len(self.layout.names)
+        lines = separator.join(cells).split("\n")
+        exact = {line.count(separator) + 1 for line in lines if line} == {width}
         # Commas are common in prose too, but there a space follows them, and no score does.
-        exact = whole.count(separator) == (len(cells) - 1) * whole.count("\n") > 0
         padded = any(cell.startswith(" ") for cell in cells)
-        telling = any(map(is_number, cells)) or padded or f"{separator} " not in whole
-        if exact and telling and hides_rows(cells, separator, len(cells)):
+        telling = any(map(is_number, cells)) or padded or f"{separator} " not in "".join(cells)
+        if exact and telling and hides_rows(cells, separator, width):
             raise self.source.error(
                 number,
                 "quotation marks join lines that look like separate rows; "

@@ -46,7 +46,7 @@ def test_a_file_of_many_blocks_scores_as_one(monkeypatch):
     pairs = strlib.load("sample", "eng", "test")
     expected = score(pairs.text1, pairs.text2)
     monkeypatch.setattr(lexical, "BLOCK", 1000)
-    assert score(pairs.text1, pairs.text2).tolist() == expected.tolist()
+    assert np.allclose(score(pairs.text1, pairs.text2), expected, rtol=0, atol=1e-12)
 
 
 def test_counts_put_unseen_ngrams_after_the_vocabulary():

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 import strlib
 from strlib import StrlibError, relatedness
-from strlib.ngrams import NgramConfig, similarity, vectors
+from strlib.ngrams import NgramConfig, masks, similarity, vectors
 from strlib.ngrams.config import CHOICES
 from strlib.ngrams.symbols import STOP, as_sides, to_symbols
 from strlib.systems import saved
@@ -114,6 +114,16 @@ def test_every_configuration_on_awkward_texts():
         assert_plain(pairs, config)
 
 
+@pytest.mark.parametrize("longest", [3, 5])
+def test_lengths_around_the_edges_of_windows_and_of_the_short_kernel(longest):
+    rng = random.Random(4)
+    lengths = [*range(55, 66), *range(116, 124), *range(masks.WIDEST // 2 - 5, masks.WIDEST // 2)]
+    pairs = [["".join(rng.choices("aab", k=length)) for _ in "12"] for length in lengths]
+    pairs += [("a" * (masks.WIDEST - extra), "") for extra in (2, 3, 4)]
+    for boundaries in CHOICES["boundaries"]:
+        assert_plain(pairs, NgramConfig(longest=longest, boundaries=boundaries))
+
+
 @pytest.mark.parametrize("weighting", CHOICES["weighting"])
 def test_texts_of_100_000_characters(weighting):
     rng = random.Random(0)
@@ -206,7 +216,10 @@ def test_overlap_matches_its_definition(pairs):
 
 
 def test_words_with_one_hash_stay_apart():
-    assert relatedness(["a\u0862"], ["b\u0461"], "overlap")[0] == 0
+    first, second = "a", "b"
+    for _ in range(11):  # Thue and Morse's words collide in every polynomial hash of 64 bits.
+        first, second = first + second, second + first
+    assert relatedness([first], [second], "overlap")[0] == 0
 
 
 FITTED = ["lexical", "satlab-tfidf", "satlab(weighting='bm25', measure='dice', shortest=2)"]

@@ -85,7 +85,7 @@ def test_kernels_run_where_nothing_can_be_cached():
     # This locator accepts no ordinary file, as when every cache folder is read-only.
     environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     code = (
-        "import strlib; from strlib.ngrams.kernels import sum_within_pairs as k;"
+        "import strlib; from strlib.ngrams.masks import sum_short_pairs as k;"
         "print(strlib.relatedness(['a'], ['A']), k.stats.cache_path)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [

@@ -11,7 +11,7 @@ import numpy as np
 
 from strlib.compiled import Result, index, kernel, on_all_cores
 from strlib.errors import StrlibError
-from strlib.ngrams.hashing import home, key_of, neither_zero, table_size
+from strlib.ngrams.hashing import home, key_of, table_size
 from strlib.ngrams.symbols import STOP, Symbols
 
 GROUPS = 32  # Fixed, so that the order of addition depends on neither the file nor the threads.
@@ -20,25 +20,29 @@ GROUPS = 32  # Fixed, so that the order of addition depends on neither the file 
 class Level(NamedTuple):
     """A group's n-grams of one length."""
 
-    rows: np.ndarray  # Each occurrence, in order. High half: its text. Low half: where it ends.
+    rows: np.ndarray  # Each occurrence, in order. High half: its text. Low half: its end.
     names: np.ndarray  # Which n-gram each occurrence is: a place in `keys`.
     keys: np.ndarray  # The distinct n-grams. A key's prefix is a name of the level before.
 
 
 class Collection:
-    def __init__(self, parts: list[Symbols], longest: int) -> None:
-        self.longest, self.threaded = longest, len(parts) > 1
-        self.starts = np.cumsum([0, *(len(part.values) for part in parts)])
-        if self.starts[-1] >= 2**32:
+    """Given how often each text `repeats`, it leaves out the n-grams that occur only once."""
+
+    def __init__(
+        self, parts: list[Symbols], longest: int, repeats: np.ndarray | None = None
+    ) -> None:
+        self.longest, self.repeats, self.threaded = longest, repeats, len(parts) > 1
+        self.offsets = np.cumsum([0, *(len(part.values) for part in parts)])
+        if self.offsets[-1] >= 2**32:
             raise StrlibError(
                 "texts that are weighted together may hold 4 billion characters at most"
             )
         first_texts = np.cumsum([0, *(len(part.ngram_counts) for part in parts)])
-        self.symbols = np.empty(self.starts[-1], np.uint32)
-        rows = np.empty(self.starts[-1], np.int64)
+        self.symbols = np.empty(self.offsets[-1], np.uint32)
+        rows = np.empty(self.offsets[-1], np.int64)
 
         def deal(number: int) -> np.ndarray:
-            (values, offsets, _), start = parts[number], self.starts[number]
+            (values, offsets, _), start = parts[number], self.offsets[number]
             self.symbols[start : start + len(values)] = values
             return _deal(values, offsets, start, first_texts[number], rows)
 
@@ -54,11 +58,17 @@ class Collection:
             [self.rows[begin:end] for begin, end in self.bounds[:, group : group + 2]]
         )
         names, keys = np.full(len(rows), -1, np.int32), np.empty(len(rows), np.int64)
+        table, first = np.zeros(table_size(2 * len(rows)), np.uint32), 1
         for _ in range(self.longest):
             if not len(rows := rows[: _lengthen(self.symbols, rows, names, keys)]):
                 return
-            table = np.zeros(table_size(2 * len(rows)), np.uint32)
-            distinct = _name(keys[: len(rows)], table, names)
+            if first + len(rows) >= 2**32:
+                table[:], first = 0, 1
+            distinct = _name(keys[: len(rows)], table, first, names)
+            first += distinct
+            if self.repeats is not None:
+                size, distinct = _drop_unique(rows, names, keys[:distinct], self.repeats)
+                rows = rows[:size]
             yield Level(rows, names[: len(rows)], keys[:distinct].copy())
 
 
@@ -88,27 +98,49 @@ def _deal(
 @kernel
 def _lengthen(symbols: np.ndarray, rows: np.ndarray, names: np.ndarray, keys: np.ndarray) -> int:
     """Give each named n-gram its next symbol, in place. Returns how many did not meet a STOP."""
+    for i in range(len(rows)):  # A loop of its own, so that many of these reads can wait at once.
+        keys[i] = symbols[np.uint32(rows[i])]
     kept = index(0)
     for i in range(len(rows)):
-        symbol = symbols[np.uint32(rows[i])]
+        symbol = keys[i]
         rows[kept], keys[kept] = rows[i] + 1, key_of(names[i], symbol)
         kept += index(symbol != STOP)
     return int(kept)
 
 
 @kernel
-def _name(keys: np.ndarray, table: np.ndarray, names: np.ndarray) -> int:
-    """Fill `names`, move the distinct keys to the front, and return how many there are."""
-    mask, distinct = index(len(table) - 1), index(0)
+def _name(keys: np.ndarray, table: np.ndarray, first: int, names: np.ndarray) -> int:
+    """Fill `names`, move the distinct keys to the front, and return how many there are.
+
+    Slots hold names counted from `first`, so those of earlier levels are as good as empty.
+    """
+    mask, lowest, distinct = index(len(table) - 1), index(first), index(0)
     for i in range(len(keys)):
         key = keys[i]
         slot = home(key, mask)
-        # A slot holds a name plus one, or 0. Arithmetic, since an `if` would be unpredictable.
-        while neither_zero(table[slot], keys[np.uint32(table[slot] - (table[slot] > 0))] ^ key):
+        while table[slot] >= lowest and keys[table[slot] - lowest] != key:
             slot = (slot + index(1)) & mask
-        new = index(table[slot] == 0)
-        keys[distinct] = key
-        distinct += new
-        table[slot] += new * distinct
-        names[i] = table[slot] - 1
+        if table[slot] < lowest:
+            table[slot], keys[distinct] = lowest + distinct, key
+            distinct += index(1)
+        names[i] = table[slot] - lowest
     return int(distinct)
+
+
+@kernel
+def _drop_unique(
+    rows: np.ndarray, names: np.ndarray, keys: np.ndarray, repeats: np.ndarray
+) -> tuple[int, int]:
+    """Their extensions are unique too. Returns how many rows and keys are left, at the front."""
+    counts, renamed = np.zeros(len(keys), np.uint32), np.empty(len(keys), np.int32)
+    for i in range(len(rows)):
+        counts[np.uint32(names[i])] += repeats[index(rows[i] >> 32)]
+    size = distinct = index(0)
+    for name in range(len(keys)):
+        renamed[name], keys[distinct] = distinct, keys[name]
+        distinct += index(counts[name] > 1)
+    for i in range(len(rows)):
+        old = np.uint32(names[i])
+        rows[size], names[size] = rows[i], renamed[old]
+        size += index(counts[old] > 1)
+    return int(size), int(distinct)

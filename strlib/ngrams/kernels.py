@@ -18,9 +18,8 @@ def terms(a: float, b: float, dice: bool) -> tuple[float, float, float]:
     return (min(a, b), a, b) if dice else (a * b, a * a, b * b)
 
 
-def workspace(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def workspace(widest: int) -> tuple[np.ndarray, np.ndarray]:
     """Room for the longest pair. numpy's large arrays come in huge pages; numba's do not."""
-    widest = np.diff(offsets[::2]).max(initial=0)
     return np.zeros((2, table_size(2 * widest)), np.int64), np.empty((3, widest + 1), np.uint32)
 
 
@@ -34,16 +33,18 @@ def sum_within_pairs(
     weights: np.ndarray,
     scales: np.ndarray,
     dice: bool,
+    skipped: int,
     table: np.ndarray,
     lists: np.ndarray,
-) -> np.ndarray:
-    """The sums of each pair (texts 2i and 2i + 1), where a weight depends on a count alone."""
-    pairs = len(ngram_counts) // 2
-    sums = np.zeros((pairs, 3))
+    sums: np.ndarray,
+) -> None:
+    """Fill in the sums of each pair of more than `skipped` symbols."""
     keys = table[0]
     counts = table[1]  # Low half: in either text. High half: in the second.
     starts, names, distinct = lists[0], lists[1], lists[2]
-    for pair in range(pairs):
+    for pair in range(len(sums)):
+        if offsets[2 * pair + 2] - offsets[2 * pair] <= skipped:
+            continue
         middle, active = offsets[2 * pair + 1], index(0)
         for at in range(index(offsets[2 * pair]), index(offsets[2 * pair + 2])):
             starts[active], names[active] = at, 0
@@ -97,4 +98,3 @@ def sum_within_pairs(
         sums[pair, SHARED] = shared
         sums[pair, SIZE1] = size1 + left * (ngram_counts[2 * pair] - counted1)
         sums[pair, SIZE2] = size2 + right * (ngram_counts[2 * pair + 1] - counted2)
-    return sums

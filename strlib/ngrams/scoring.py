@@ -9,7 +9,7 @@ import numpy as np
 
 from strlib.compiled import on_all_cores
 from strlib.errors import StrlibError
-from strlib.ngrams import kernels
+from strlib.ngrams import kernels, masks
 from strlib.ngrams.config import SATLAB, NgramConfig
 from strlib.ngrams.symbols import Sides, as_sides, chunks, to_symbols
 from strlib.ngrams.vocabulary import Learned, Ngram, spell
@@ -65,12 +65,19 @@ def contributions(
 def _within_pairs(sides: Sides, config: NgramConfig) -> np.ndarray:
     symbols = to_symbols(sides, config)
     settings = (config.shortest, config.longest, count_weights([symbols], config))
-    room = kernels.workspace(symbols.offsets)
-    return _measure(
-        lambda scales, dice: kernels.sum_within_pairs(*symbols, *settings, scales, dice, *room),
-        len(sides[0]),
-        config,
-    )
+    skipped = masks.WIDEST if masks.suits(config) else 0
+    widest = np.diff(symbols.offsets[::2]).max(initial=0)
+
+    def sums(scales: np.ndarray, dice: bool) -> np.ndarray:
+        found = np.zeros((len(sides[0]), 3))
+        if skipped:
+            masks.sum_short_pairs(symbols.values, symbols.offsets, *settings, found)
+        if widest > skipped:
+            room = kernels.workspace(widest)
+            kernels.sum_within_pairs(*symbols, *settings, scales, dice, skipped, *room, found)
+        return found
+
+    return _measure(sums, len(sides[0]), config)
 
 
 def _measure(

@@ -31,7 +31,8 @@ from strlib.utf8 import (
 START, END, STOP = 0x110000, 0x110001, 0x110002  # Past Unicode, so no text can contain them.
 MARKS = 3
 CHUNK = 250_000  # Bytes for each task: enough to be worth a thread, few enough to stay cached.
-IS_SPACE = np.strings.isspace(np.arange(TABULATED, dtype=np.uint32).view("U1"))
+AS_TYPED = np.arange(TABULATED, dtype=np.uint32)
+IS_SPACE = np.strings.isspace(AS_TYPED.view("U1"))
 
 Sides = Sequence[Texts]  # One column of texts, or two. With two, texts 2i and 2i + 1 are pair i.
 
@@ -66,18 +67,17 @@ def to_symbols(sides: Sides, config: NgramConfig) -> Symbols:
 
 
 def lay_out(
-    points: np.ndarray, spans: np.ndarray, config: NgramConfig, read_as: np.ndarray | None = None
+    points: np.ndarray, spans: np.ndarray, config: NgramConfig, read_as: np.ndarray = AS_TYPED
 ) -> Symbols:
     """Trim each span of code points, and put the marks around it."""
     settings = config.boundaries != "none", config.shortest, config.longest
-    read_as = _tables(False)[0] if read_as is None else read_as
     return Symbols(*_lay_out(points, spans, read_as, IS_SPACE, *settings))
 
 
 @cache
 def _tables(lowercase: bool) -> tuple[np.ndarray, np.ndarray]:
     """For each code point: what it is read as, and its traits for the quick check."""
-    read_as, traits = np.arange(TABULATED, dtype=np.uint32), nfc_traits().copy()
+    read_as, traits = AS_TYPED.copy(), nfc_traits().copy()
     if lowercase:
         read_as[:] = as_points(as_text(read_as).replace("İ", "I").lower())
         # These two lower-case by context or into two characters, which a table cannot do.
@@ -95,24 +95,21 @@ def _lay_out(
     shortest: int,
     longest: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    def blank(at: int) -> bool:
-        return is_space[min(points[index(at)], TABULATED - 1)]
-
     values = np.empty((spans[:, 1] - spans[:, 0]).sum() + MARKS * len(spans), np.uint32)
     offsets = np.zeros(len(spans) + 1, np.int64)
     ngram_counts = np.zeros(len(spans), np.int64)
     size = 0
     for text in range(len(spans)):
         start, end = spans[text, 0], spans[text, 1]
-        while start < end and blank(end - 1):
+        while start < end and is_space[min(points[end - 1], TABULATED - 1)]:
             end -= 1
-        while start < end and blank(start):
+        while start < end and is_space[min(points[start], TABULATED - 1)]:
             start += 1
         if start < end:
             values[size] = START
             size += marked
-            for at in range(start, end):
-                point = points[index(at)]
+            for at in range(index(start), index(end)):
+                point = points[at]
                 values[index(size)] = read_as[point] if point < TABULATED else point
                 size += 1
             values[size] = END
@@ -120,7 +117,8 @@ def _lay_out(
             values[size] = STOP
             size += 1
             length = end - start + 2 * marked
-            for n in range(shortest, min(longest, length) + 1):  # A bare mark is no n-gram.
-                ngram_counts[text] += length - n + 1 - 2 * (marked and n == 1)
+            most, fewest = length - shortest + 1, max(length - longest + 1, 1)  # Of one length.
+            ngram_counts[text] = max(most - fewest + 1, 0) * (most + fewest) // 2
+            ngram_counts[text] -= 2 * (marked and shortest == 1)  # A bare mark is no n-gram.
         offsets[text + 1] = size
     return values[:size], offsets, ngram_counts

@@ -73,8 +73,11 @@ class Weighted:
         for levels in self.collection.map(lambda levels: levels):
             tries.append([])
             for keys, tallies, idf in self._with_idf(levels):
-                weights = _weigh_each(tallies, idf, self.weights, self.saturations)
-                found.append((tallies["pair"], tallies["name"] + np.int64(size), weights))
+                pairs, names = tallies["pair"], tallies["name"].astype(int)
+                weights = self.weights[np.column_stack(divmod(tallies["counts"], 2**32)[::-1])]
+                if len(self.saturations):
+                    weights = _saturate(weights, self.saturations[2 * pairs[:, None] + [0, 1]])
+                found.append((pairs, names + size, weights * idf[names, None]))
                 tries[-1].append(keys)
                 size += len(keys)
         pairs, numbers, weights = map(np.concatenate, zip(*found, strict=True))
@@ -122,23 +125,9 @@ def _fill_tallies(
 
 
 @kernel
-def _weigh(tally: Any, idf: float, weights: Any, saturations: Any) -> tuple[float, float]:
-    """An n-gram's weight in each text of a pair. `saturations` is empty except for BM25."""
-    a, b = weights[np.uint32(tally.counts)], weights[tally.counts >> index(32)]
-    if len(saturations):
-        a = a * (BM25_K1 + 1) / (a + saturations[2 * tally.pair])
-        b = b * (BM25_K1 + 1) / (b + saturations[2 * tally.pair + 1])
-    return a * idf, b * idf
-
-
-@kernel
-def _weigh_each(
-    tallies: np.ndarray, idf: np.ndarray, weights: np.ndarray, saturations: np.ndarray
-) -> np.ndarray:
-    both = np.empty((len(tallies), 2))
-    for i, tally in enumerate(tallies):
-        both[i, 0], both[i, 1] = _weigh(tally, idf[tally.name], weights, saturations)
-    return both
+def _saturate(weight: Any, saturation: Any) -> Any:
+    """BM25's damping of a count, or of an array of counts."""
+    return weight * (BM25_K1 + 1) / (weight + saturation)
 
 
 @kernel
@@ -151,11 +140,15 @@ def _sum(
     dice: bool,
     sums: np.ndarray,
 ) -> None:
-    for tally in tallies:
-        a, b = _weigh(tally, idf[tally.name], weights, saturations)
+    """`saturations` is empty except for BM25."""
+    for i in range(len(tallies)):
+        pair, name = tallies[i].pair, tallies[i].name
+        a, b = weights[np.uint32(tallies[i].counts)], weights[tallies[i].counts >> index(32)]
+        if len(saturations):
+            a, b = _saturate(a, saturations[2 * pair]), _saturate(b, saturations[2 * pair + 1])
         if dice:
-            a, b = a * scales[2 * tally.pair], b * scales[2 * tally.pair + 1]
-        both, left, right = terms(a, b, dice)
-        sums[tally.pair, SHARED] += both
-        sums[tally.pair, SIZE1] += left
-        sums[tally.pair, SIZE2] += right
+            a, b = a * scales[2 * pair], b * scales[2 * pair + 1]
+        both, left, right = terms(a * idf[name], b * idf[name], dice)
+        sums[pair, SHARED] += both
+        sums[pair, SIZE1] += left
+        sums[pair, SIZE2] += right

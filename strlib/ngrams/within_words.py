@@ -10,17 +10,20 @@ from strlib.ngrams.collection import Collection, Level, group_of
 from strlib.ngrams.config import NgramConfig
 from strlib.ngrams.symbols import START, Sides, Symbols, chunks, lay_out
 from strlib.ngrams.vocabulary import Trie
-from strlib.ngrams.words import Lists, number_words, rewritten
+from strlib.ngrams.words import Lists, histogram, number_words, rewritten
 from strlib.utf8 import decode
 
-TALLY = np.dtype([(field, np.uint32) for field in ("text", "count", "df", "shared")])
+# The high half of a count is the last text that held the n-gram, so that nothing is ever cleared.
+TALLY = np.dtype([("count", np.uint64), ("df", np.uint32), ("shared", np.uint32)])
+BURST = 32  # N-grams to copy at once. A loop over just one word's would end unpredictably.
 
 
 class Part(NamedTuple):
     """One thread's share of the texts."""
 
     words: Lists  # The words of each text.
-    ngrams: Lists  # The n-grams of each word, repeats included.
+    ngrams: Lists  # The n-grams of each word, repeats included...
+    unique: np.ndarray  # ...but for this many, which occur nowhere else and were left unnamed.
 
 
 class Counts(NamedTuple):
@@ -31,18 +34,24 @@ class Counts(NamedTuple):
 
 
 def name_ngrams(
-    sides: Sides, longest: int, rewrite: Callable[[str], str]
+    sides: Sides, longest: int, rewrite: Callable[[str], str], name_all: bool
 ) -> tuple[list[Trie], list[Part]]:
-    """The texts' n-grams, numbered in the order of the tries. Characters are rewritten first."""
+    """The texts' n-grams, numbered in the order of the tries. Characters are rewritten first.
 
-    def find_words(chunk: Sides) -> tuple[Lists, Symbols]:
+    In some scripts most n-grams occur only once, and unless `name_all` they are merely counted.
+    """
+
+    def find_words(chunk: Sides) -> tuple[Lists, Symbols, np.ndarray]:
         points, spans = rewritten(*decode(chunk), rewrite)
         words, distinct = number_words(points, spans)
-        return words, lay_out(points, distinct, NgramConfig(longest=longest))
+        symbols = lay_out(points, distinct, NgramConfig(longest=longest))
+        return words, symbols, histogram(words.values, len(distinct))
 
-    words, symbols = zip(*on_all_cores(find_words, chunks(sides, most=cores())), strict=True)
-    collection = Collection(list(symbols), longest)
-    names = np.empty((len(collection.symbols), longest), np.uint32)  # By start and by length.
+    found = on_all_cores(find_words, chunks(sides, most=cores()))
+    words, symbols, repeats = zip(*found, strict=True)
+    collection = Collection(list(symbols), longest, None if name_all else np.concatenate(repeats))
+    # By start and by length; 0 where there is no n-gram, or a unique one.
+    names = np.zeros((len(collection.symbols) + BURST, longest), np.uint32)
 
     def name_group(levels: Iterator[Level]) -> Trie:
         trie: Trie = []
@@ -55,9 +64,9 @@ def name_ngrams(
     firsts = np.cumsum([0, *(sum(map(len, trie)) for trie in tries)])
 
     def list_ngrams(number: int) -> Part:
-        (values, offsets, counts), own = symbols[number], names[collection.starts[number] :]
-        ngrams = _gather(values, offsets, firsts, own)
-        return Part(words[number], Lists(ngrams, np.append(0, counts.cumsum())))
+        (values, offsets, counts), own = symbols[number], names[collection.offsets[number] :]
+        ngrams = Lists(*_gather(values, offsets, firsts, own))
+        return Part(words[number], ngrams, counts - np.diff(ngrams.offsets))
 
     return tries, list(on_all_cores(list_ngrams, range(len(words))))
 
@@ -67,7 +76,8 @@ def count(part: Part, distinct: int) -> Counts:
     sizes = sums(part.words, np.diff(part.ngrams.offsets).astype(float))
     room = int(np.minimum(sizes[::2], sizes[1::2]).sum()) + 1
     tallies, common, means = np.zeros(distinct, TALLY), np.empty(room, np.uint32), np.empty(room)
-    offsets = _tally(*part.words, *part.ngrams, tallies, common, means)
+    widest = 2 * int(sizes.max(initial=0))
+    offsets = _tally(*part.words, *part.ngrams, widest, tallies, common, means)
     size = offsets[-1]
     return Counts(tallies["df"], tallies["shared"], Lists(common[:size], offsets), means[:size])
 
@@ -79,26 +89,26 @@ def sums(lists: Lists, worth: np.ndarray, times: np.ndarray | None = None) -> np
 
 @kernel
 def _place(rows: np.ndarray, own: np.ndarray, first: int, extra: int, names: np.ndarray) -> None:
-    """Note each n-gram of `extra` + 1 symbols where it starts, by its number in its group."""
+    """Note each n-gram of `extra` + 1 symbols at its start, numbered from 1 in its group."""
     for i in range(len(rows)):
-        names[np.uint32(rows[i] - extra - 1), index(extra)] = first + own[i]
+        names[np.uint32(rows[i] - extra - 1), index(extra)] = first + own[i] + 1
 
 
 @kernel
 def _gather(
     symbols: np.ndarray, offsets: np.ndarray, firsts: np.ndarray, names: np.ndarray
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Number the n-grams across groups, and close up the gaps in `names`, in place."""
-    ngrams, size = names.ravel(), index(0)
+    ngrams, ends, size = names.ravel(), np.zeros_like(offsets), index(0)
     for word in range(len(offsets) - 1):
-        stop = offsets[word + 1] - 1
-        for at in range(offsets[word], stop - 1):
-            symbol = symbols[index(at)]
-            first = firsts[group_of(symbol)]
-            for n in range(names.shape[1]):
-                ngrams[size] = first + names[index(at), index(n)]
-                size += index((at + n < stop) & ((n > 0) | (symbol != START)))  # No bare mark.
-    return ngrams[:size]
+        for at in range(index(offsets[word]), index(offsets[word + 1] - 2)):
+            first = firsts[group_of(symbols[at])] - 1
+            for n in range(index(symbols[at] == START), index(names.shape[1])):  # No bare mark.
+                name = names[at, n]
+                ngrams[size] = first + name
+                size += index(name > 0)
+        ends[word + 1] = size
+    return ngrams[: size + index(BURST)], ends  # A burst may read past the last word.
 
 
 @kernel
@@ -107,37 +117,38 @@ def _tally(
     text_offsets: np.ndarray,
     ngrams: np.ndarray,
     word_offsets: np.ndarray,
+    widest: int,
     tallies: np.ndarray,
     common: np.ndarray,
     means: np.ndarray,
 ) -> np.ndarray:
-    """One pass over all n-grams. Each remembers the last text it was in, so nothing is cleared."""
+    """Fill the last three arrays, a pair at a time. Returns the pairs' offsets in `common`."""
+    listed, before = np.empty(widest + BURST, np.uint32), np.empty(widest + 1, np.uint64)
     offsets, size = np.zeros(len(text_offsets) // 2 + 1, np.int64), index(0)
     for pair in range(len(offsets) - 1):
-        one, two, first = np.uint32(2 * pair + 1), np.uint32(2 * pair + 2), size
+        middle = end = index(0)
+        for place in range(text_offsets[2 * pair], text_offsets[2 * pair + 2]):
+            start, stop = word_offsets[words[index(place)]], word_offsets[words[index(place)] + 1]
+            for done in range(0, stop - start, BURST):
+                for i in range(index(BURST)):
+                    listed[end + index(done) + i] = ngrams[index(start + done) + i]
+            end += index(stop - start)
+            middle = end if place < text_offsets[2 * pair + 1] else middle
         # Arithmetic, because an `if` on whether an n-gram was met already would be unpredictable.
-        for place in range(index(text_offsets[2 * pair]), index(text_offsets[2 * pair + 1])):
-            for at in range(
-                index(word_offsets[words[place]]), index(word_offsets[words[place] + 1])
-            ):
-                tally = tallies[ngrams[at]]
-                tally.df += tally.text != one
-                tally.count = tally.count * (tally.text == one) + 1
-                tally.text = one
-        for place in range(index(text_offsets[2 * pair + 1]), index(text_offsets[2 * pair + 2])):
-            for at in range(
-                index(word_offsets[words[place]]), index(word_offsets[words[place] + 1])
-            ):
-                tally = tallies[ngrams[at]]
-                common[size], means[size] = ngrams[at], tally.count
-                size += index(tally.text == one)
-                tally.df += tally.text != two
-                tally.count = tally.count * (tally.text == two) + 1
-                tally.text = two
-        for at in range(first, size):
-            tally = tallies[common[at]]
-            means[at] = np.sqrt(means[at] * tally.count)
+        one, two, found = index(2 * pair + 1 << 32), index(2 * pair + 2 << 32), index(0)
+        for at in range(middle):
+            tally = tallies[listed[at]]
+            tally.count, tally.df = max(tally.count, one) + index(1), tally.df + (tally.count < one)
+        for at in range(middle, end):
+            tally = tallies[listed[at]]
+            common[size + found], before[found] = listed[at], (last := tally.count)
+            found += index(last - one < two - one)
+            tally.count, tally.df = max(last, two) + index(1), tally.df + (last < two)
+        for at in range(found):
+            tally = tallies[common[size + at]]
+            means[size + at] = np.sqrt(float(np.uint32(before[at])) * np.uint32(tally.count))
             tally.shared += 2
+        size += found
         offsets[pair + 1] = size
     return offsets
 

@@ -10,7 +10,7 @@ from strlib.ngrams.hashing import home, table_size
 from strlib.ngrams.symbols import IS_SPACE, Sides, chunks
 from strlib.utf8 import TABULATED, as_points, decode_normalised, nfc_traits
 
-WORD = np.dtype([("hash", np.uint32), ("length", np.uint32), ("end", np.uint64)])
+WORD = np.dtype([("hash", np.int64), ("length", np.uint32), ("end", np.uint32)])
 
 
 class Lists(NamedTuple):
@@ -33,10 +33,12 @@ def word_overlap(sides: Sides) -> np.ndarray:
 def number_words(points: np.ndarray, spans: np.ndarray) -> tuple[Lists, np.ndarray]:
     """Each text's words as numbers, and a span of `points` for each distinct word."""
     found = np.empty(len(points) // 2 + len(spans) + 1, WORD)
-    offsets = _split(points, spans, IS_SPACE, found)
+    # A hash reads a word as the digits of a number, so it holds the last few symbols exactly.
+    base = int(points.max(initial=0x7F)) + 2 | 1
+    offsets = _split(points, spans, IS_SPACE, base, found)
     numbers = np.empty(offsets[-1], np.uint32)
     table = np.zeros(table_size(2 * len(numbers)), np.uint32)
-    distinct = found[: _number(points, found, table, numbers)]
+    distinct = found[: _number(points, found, int(63.9 / np.log2(base)), table, numbers)]
     ends = distinct["end"].astype(np.int64)
     return Lists(numbers, offsets), np.column_stack([ends - distinct["length"], ends])
 
@@ -45,18 +47,18 @@ def rewritten(
     points: np.ndarray, spans: np.ndarray, rewrite: Callable[[str], str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same texts, with each character passed through `rewrite`."""
-    counts = _histogram(points, points.max(initial=0) + 1)
+    counts = histogram(points, points.max(initial=0) + 1)
     present = np.flatnonzero(counts)
     becomes = list(map(rewrite, map(chr, present.tolist())))
     lengths = np.zeros_like(counts)
     lengths[present] = list(map(len, becomes))
     table = as_points("".join(becomes) + " "), np.append(0, lengths.cumsum()).astype(np.uint32)
     output = np.empty((lengths * counts).sum() + 1, np.uint32)
-    return output, _rewrite(points, spans, *table, output)
+    return output[:-1], _rewrite(points, spans, *table, output)
 
 
 @kernel
-def _histogram(points: np.ndarray, size: int) -> np.ndarray:
+def histogram(points: np.ndarray, size: int) -> np.ndarray:
     counts = np.zeros(size, np.int64)
     for point in points:
         counts[point] += 1
@@ -83,7 +85,7 @@ def _rewrite(
 
 @kernel
 def _split(
-    points: np.ndarray, spans: np.ndarray, is_space: np.ndarray, found: np.ndarray
+    points: np.ndarray, spans: np.ndarray, is_space: np.ndarray, base: int, found: np.ndarray
 ) -> np.ndarray:
     """Fill `found` with the words of each text in turn, and return the texts' offsets in it."""
     offsets, size = np.zeros(len(spans) + 1, np.int64), index(0)
@@ -94,24 +96,30 @@ def _split(
             word, space = found[size], is_space[min(points[at], np.uint32(TABULATED - 1))]
             word.hash, word.length, word.end = hashed, length, at
             size += index(space & (length > 0))
-            hashed, length = (hashed * 1025 + points[at]) & space - 1, (length + 1) & space - 1
+            hashed, length = (hashed * base + points[at]) & space - 1, (length + 1) & space - 1
         found[size].hash, found[size].length, found[size].end = hashed, length, spans[text, 1]
         offsets[text + 1] = size = size + index(length > 0)
     return offsets
 
 
 @kernel
-def _number(points: np.ndarray, found: np.ndarray, table: np.ndarray, numbers: np.ndarray) -> int:
-    """Fill `numbers`, move the distinct words to the front, and return how many there are."""
+def _number(
+    points: np.ndarray, found: np.ndarray, exact: int, table: np.ndarray, numbers: np.ndarray
+) -> int:
+    """Fill `numbers`, move the distinct words to the front, and return how many there are.
+
+    Words of one hash and length are compared, but for the last `exact` symbols.
+    """
     mask, distinct, one = index(len(table) - 1), index(0), index(1)
-    for i in range(len(numbers)):
-        word = found[i]
+    for place in range(len(numbers)):
+        word = found[place]
         slot = home(word.hash, mask)
         while table[slot]:  # A word's number plus one.
             known = found[table[slot] - one]
             if known.hash == word.hash and known.length == word.length:
-                back = index(word.length)
-                while back and points[word.end - back] == points[known.end - back]:
+                back = index(word.length - exact if word.length > exact else 0)
+                here, there = index(word.end - word.length), index(known.end - word.length)
+                while back and points[here + back - one] == points[there + back - one]:
                     back -= one
                 if not back:
                     break
@@ -119,7 +127,7 @@ def _number(points: np.ndarray, found: np.ndarray, table: np.ndarray, numbers: n
         else:
             found[distinct] = word
             table[slot] = distinct = distinct + one
-        numbers[i] = table[slot] - one
+        numbers[place] = table[slot] - one
     return int(distinct)
 
 

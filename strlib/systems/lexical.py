@@ -48,7 +48,7 @@ class Lexical(TextStatistics):
     def learn(self, sides: Sides) -> Learned:
         tries, df, shared = [], [], []
         for block in chunks(sides, BLOCK):
-            own, parts, counts = self._count(block)
+            own, parts, counts = self._count(block, name_all=True)
             tries += own
             df.append(sum(each.df for each in counts))
             shared.append(sum(each.shared for each in counts))
@@ -62,7 +62,7 @@ class Lexical(TextStatistics):
         return np.concatenate([self._scores(block, learned) for block in blocks])
 
     def contributions(self, text1: str, text2: str) -> dict[Ngram, float]:
-        tries, (part,), (counts,) = self._count(as_sides([text1], [text2]))
+        tries, (part,), (counts,) = self._count(as_sides([text1], [text2]), name_all=True)
         weights = self._weights(tries, [counts], 2, self.frozen)
         shares = 2 * weights[counts.common.values] * counts.means / _totals(part, weights)
         ngrams = list(spell(tries))
@@ -72,7 +72,7 @@ class Lexical(TextStatistics):
         """A row of counts for each text. N-grams that `fit` did not meet follow its vocabulary."""
         from scipy.sparse import csr_array, vstack
 
-        tries, parts = name_ngrams(as_sides(texts), LONGEST, fold if self.folding else lower)
+        tries, parts = name_ngrams(as_sides(texts), LONGEST, fold if self.folding else lower, True)
         columns, known = _places(tries, self.learned), len(self.learned["ngrams"])
         unseen = np.flatnonzero(columns == known - 1)
         columns[unseen] = known + np.arange(len(unseen))
@@ -81,8 +81,8 @@ class Lexical(TextStatistics):
             return csr_array((np.ones(len(values)), values, offsets), (len(offsets) - 1, width))
 
         blocks = []
-        for words, ngrams in parts:
-            by_word = matrix(columns[ngrams.values], ngrams.offsets, known + len(unseen))
+        for words, (ngrams, offsets), _ in parts:
+            by_word = matrix(columns[ngrams[: offsets[-1]]], offsets, known + len(unseen))
             blocks.append(matrix(*words, by_word.shape[0]) @ by_word)
         return vstack(blocks, format="csr")
 
@@ -94,8 +94,8 @@ class Lexical(TextStatistics):
     def settings(self) -> dict[str, object]:
         return {"ngrams": f"1-{LONGEST}"} | asdict(self) | super().settings()
 
-    def _count(self, sides: Sides) -> tuple[list[Trie], list[Part], list[Counts]]:
-        tries, parts = name_ngrams(sides, LONGEST, fold if self.folding else lower)
+    def _count(self, sides: Sides, name_all: bool) -> tuple[list[Trie], list[Part], list[Counts]]:
+        tries, parts = name_ngrams(sides, LONGEST, fold if self.folding else lower, name_all)
         distinct = sum(len(keys) for trie in tries for keys in trie)
         return tries, parts, list(on_all_cores(lambda part: count(part, distinct), parts))
 
@@ -109,12 +109,13 @@ class Lexical(TextStatistics):
         return self.weights(df, shared, texts)
 
     def _scores(self, sides: Sides, learned: Learned) -> np.ndarray:
-        tries, parts, counts = self._count(sides)
+        tries, parts, counts = self._count(sides, name_all=bool(learned))
         weights = self._weights(tries, counts, 2 * len(sides[0]), learned)
+        unique = self.weights(np.ones(1), np.zeros(1), 2 * len(sides[0]))
 
         def score(number: int) -> np.ndarray:
             shared = sums(counts[number].common, weights, counts[number].means)
-            return ratio(2 * shared, _totals(parts[number], weights)).clip(max=1)
+            return ratio(2 * shared, _totals(parts[number], weights, unique)).clip(max=1)
 
         return np.concatenate(list(on_all_cores(score, range(len(parts)))))
 
@@ -128,7 +129,7 @@ def _places(tries: list[Trie], learned: Learned) -> np.ndarray:
     return np.concatenate([places_in(learned["ngrams"], trie) for trie in tries])
 
 
-def _totals(part: Part, weights: np.ndarray) -> np.ndarray:
+def _totals(part: Part, weights: np.ndarray, unique: Any = 0) -> np.ndarray:
     """Σ w (a + b), for each pair."""
-    by_text = sums(part.words, sums(part.ngrams, weights))
+    by_text = sums(part.words, sums(part.ngrams, weights) + unique * part.unique)
     return by_text[::2] + by_text[1::2]

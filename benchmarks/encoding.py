@@ -2,6 +2,8 @@
 
 Both get the same distinct sentences, drawn from every development split. Loading the model is left
 out of both timings; tokenising, and writing our cache, are included.
+
+With --agreement, it prints how far our scores in float32 are from the library's for some encoders.
 """
 
 import argparse
@@ -13,9 +15,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 import torch
-from sentence_transformers import SentenceTransformer
+from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from strlib import corpora
+from strlib import corpora, relatedness
 from strlib.analyses.material import sentences
 from strlib.neural import DEFAULT_ENCODER, Encoder, machine
 
@@ -32,12 +34,31 @@ def timed(encode: Callable[[list[str]], np.ndarray], texts: list[str]) -> tuple[
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True), seconds
 
 
+def disagreement(name: str, pairs: pd.DataFrame) -> float:
+    """The largest difference between our score of a pair and the library's own."""
+    encoder, sides = Encoder(name), (pairs["text1"].tolist(), pairs["text2"].tolist())
+    ours = relatedness(*sides, encoder=name)
+    if encoder.source.is_cross_encoder:
+        return abs(ours - CrossEncoder(encoder.name).predict(list(zip(*sides, strict=True)))).max()
+    model = SentenceTransformer(encoder.name)
+    vectors = (model.encode(texts, prompt=encoder.prefix) for texts in sides)
+    return abs(ours - model.similarity_pairwise(*vectors).cpu().numpy()).max()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", default="semrel")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
     parser.add_argument("--sentences", type=int, default=800)
+    parser.add_argument("--agreement", nargs="+", metavar="ENCODER")
     options = parser.parse_args()
+    if options.agreement:
+        pairs = corpora.load(options.corpus, "eng", "dev").head(100)
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ.update(STRLIB_CACHE=cache, STRLIB_PRECISION="float32")
+            for name in options.agreement:
+                print(f"| `{name}` | {disagreement(name, pairs):.1e} |", flush=True)
+        return
     texts = draw(options.corpus, options.sentences)
     theirs = SentenceTransformer(options.encoder)
     theirs.encode(["Warm up."])

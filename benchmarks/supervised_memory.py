@@ -1,4 +1,4 @@
-"""Peak memory of `supervised` on many training pairs, as if their embeddings were cached.
+"""Memory, time and file size of `supervised`, as if all embeddings were cached.
 
 Texts are invented and both encoders' summaries are random, but of the real shape and size. No
 model is loaded.
@@ -7,7 +7,11 @@ model is loaded.
 import argparse
 import resource
 import sys
+import tempfile
 import time
+from functools import partial
+from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
@@ -43,14 +47,25 @@ def main() -> None:
     layers._entries = random_entries
     texts = {"text1": invented(sizes.train), "text2": invented(sizes.train)}
     train = pd.DataFrame(texts | {"score": random.random(sizes.train)})
+    strlib.fit("supervised", train[:20]).predict(["Warm up."], ["Warm up."])
     start = time.process_time()
-    strlib.relatedness(invented(sizes.test), invented(sizes.test), "supervised", train)
+    model = strlib.fit("supervised", train)
+    fitting = time.process_time() - start
+    model.predict(invented(sizes.test), invented(sizes.test))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     gigabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e9
-    print(
-        f"{sizes.train:,} training and {sizes.test:,} new pairs: peak {gigabytes:.2f} GB, "
-        f"{time.process_time() - start:.0f} s of processor time"
-    )
+    print(f"{sizes.train:,} training and {sizes.test:,} new pairs: peak {gigabytes:.2f} GB")
+    print(f"Fitting: {fitting:.1f} s of processor time")
+    pair = invented(1), invented(1)
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "invented.model"))
+        print(f"The saved model: {path.stat().st_size / 1e6:,.0f} MB")
+        for label, system in {"in memory": model, "read from its file": path}.items():
+            call = partial(strlib.relatedness, *pair, system)
+            seconds = min(repeat(call, timer=time.process_time, repeat=3, number=1))
+            print(
+                f"One pair, {label}: {seconds:.3f} s, {fitting / seconds:.0f}× as fast as fitting"
+            )
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ Both get the same distinct sentences, drawn from every development split. Loadin
 out of both timings; tokenising, and writing our cache, are included.
 
 With --agreement, it prints how far our scores in float32 are from the library's for some encoders.
+With --alone, it prints how far the score of a pair encoded alone is from its score in a file.
 """
 
 import argparse
@@ -17,9 +18,10 @@ import pandas as pd
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from strlib import corpora, relatedness
+from strlib import corpora, fit, relatedness
 from strlib.analyses.material import sentences
 from strlib.neural import DEFAULT_ENCODER, Encoder, machine
+from strlib.neural import encoder as encoders
 
 
 def draw(corpus: str, count: int) -> list[str]:
@@ -45,13 +47,30 @@ def disagreement(name: str, pairs: pd.DataFrame) -> float:
     return abs(ours - model.similarity_pairwise(*vectors).cpu().numpy()).max()
 
 
+def alone_and_in_a_file(corpus: str, language: str) -> None:
+    train, pairs = (corpora.load(corpus, language, split) for split in ("train", "dev"))
+    models = {name: fit(name, train) for name in ("unsupervised", "supervised")}
+    pairs, scores = pairs.head(40), []
+    for parts in ([pairs], [pairs[at : at + 1] for at in range(len(pairs))]):
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["STRLIB_CACHE"] = cache
+            encoders._load.cache_clear()  # A loaded model remembers its latest texts.
+            each = [[m.predict(p["text1"], p["text2"]) for m in models.values()] for p in parts]
+            scores.append(np.hstack(each))
+    for name, difference in zip(models, abs(scores[0] - scores[1]).max(axis=1), strict=True):
+        print(f"{name}, {machine.default_precision()}: at most {difference:.1e}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", default="semrel")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
     parser.add_argument("--sentences", type=int, default=800)
     parser.add_argument("--agreement", nargs="+", metavar="ENCODER")
+    parser.add_argument("--alone", metavar="LANGUAGE")
     options = parser.parse_args()
+    if options.alone:
+        return alone_and_in_a_file(options.corpus, options.alone)
     if options.agreement:
         pairs = corpora.load(options.corpus, "eng", "dev").head(100)
         with tempfile.TemporaryDirectory() as cache:

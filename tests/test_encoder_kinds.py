@@ -145,6 +145,14 @@ def test_half_a_folder_is_refused(bi_encoder, tmp_path):
         cosines(str(tmp_path / "half"))
 
 
+def test_a_folder_that_changes_under_an_encoder_is_refused(bi_encoder, tmp_path):
+    encoder = Encoder(shutil.copytree(bi_encoder, tmp_path / "copy"))
+    assert encoder.revision == Encoder(bi_encoder).revision
+    tiny_models.bi_encoder(tmp_path / "copy", seed=1)
+    with pytest.raises(StrlibError, match="is at revision"):
+        encoder.encode(FIRST)
+
+
 @pytest.fixture
 def passes(monkeypatch):
     """How often each text has gone into a model."""

@@ -23,9 +23,7 @@ from strlib.neural import Encoder, layers
 from strlib.neural.cache import Entry
 from strlib.stats import rho
 from strlib.systems import supervised
-from strlib.systems.features import LAST, Features
 from strlib.systems.supervised import gaussian
-from strlib.systems.supervised.inputs import NewFeatures
 from strlib.systems.unsupervised import encoder_share
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -193,23 +191,6 @@ def test_the_gaussian_process_agrees_with_scikit_learn(monkeypatch):
     without = gaussian.condition(covariance(x[1:], x[1:]), weights[-1], y[1:])
     error = y[0] - covariance(x[:1], x[1:]) @ without["coefficients"]
     assert gaussian.leave_one_out_errors(process)[:1] == pytest.approx(error, abs=1e-5)
-
-
-def test_a_new_pair_is_measured_as_it_would_be_among_the_training_pairs(toy_encoder):
-    train, pair = invented(40, 1), ("name1 xx123 rare rare words", "name1 xx321 rare herons")
-    fitted = Features(Encoder(), train.text1, train.text2)
-    among = Features(Encoder(), [pair[0], *train.text1], [pair[1], *train.text2])
-
-    def measures(features):
-        each = features.lexical(), features.whitened_cosine(LAST), features.alignment(LAST)
-        return np.array(each)[:, 0]
-
-    measures(fitted)
-    new, frozen = (
-        measures(kind(Encoder(), pair[:1], pair[1:], fitted.statistics))
-        for kind in (NewFeatures, Features)
-    )
-    assert (abs(new - measures(among)) < abs(frozen - measures(among)) / 2).all()
 
 
 @pytest.mark.parametrize("exact_pairs", [6000, 150])

@@ -117,7 +117,8 @@ class Encoder:
                 "choose an encoder that covers the language"
             )
         if self.strict and (cut := counts["truncated"].sum()):
-            _warn_once(f"{self.name} read only the start of {cut:,} of {len(counts):,} {unit}")
+            model = self.settings()["model"]  # Not a path, since notebooks keep their warnings.
+            _warn_once(f"{model} read only the start of {cut:,} of {len(counts):,} {unit}")
 
     def checked_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> list[Pair]:
         self._checked([])
@@ -211,6 +212,7 @@ def _warn_once(message: str) -> None:
 def _load(source: sources.Source, precision: str, prefix: str | None) -> Any:
     tensorflow = sources.is_tensorflow(source.name)
     require(*("tensorflow", "use") if tensorflow else ("sentence_transformers", "neural"))
+    sources.locate(source.name, source.revision)  # A folder may have changed since it was named.
     try:
         if tensorflow:
             from strlib.neural.use import SavedModel

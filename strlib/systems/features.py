@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
-from scipy.sparse import csr_array
 
 from strlib.neural import Encoder
 from strlib.neural.layers import LAYERS, read_layers
@@ -34,7 +32,6 @@ class Features:
     ) -> None:
         self.layers = read_layers(encoder, texts1, texts2)
         self.sides = list(texts1), list(texts2)
-        self.texts = list(chain(*zip(*self.sides, strict=True)))  # 2i and 2i + 1 are pair i.
         self.size = len(texts1)
         self.statistics, self.is_frozen = frozen or {}, bool(frozen)
         self.blocks = [slice(start, start + ROWS) for start in range(0, self.size, ROWS)]
@@ -50,23 +47,13 @@ class Features:
         model.learned = self.statistic("ngrams", lambda: model.learn(as_sides(*self.sides)))
         return model
 
-    @cached_property
-    def ngram_counts(self) -> csr_array:
-        counts = self.ngram_model.counts(self.texts).astype(np.float32)
-        counts.sum_duplicates()  # Later steps would otherwise reorder its values.
-        return counts
-
-    def ngram_df(self) -> np.ndarray:
-        """For each value of `ngram_counts`, how many texts hold that n-gram."""
-        return self.ngram_model.learned["df"].take(self.ngram_counts.indices, mode="clip")
-
     def lexical(self) -> np.ndarray:
         """The square root makes the scores about as evenly spread as the cosines."""
         return np.sqrt(self.ngram_model.predict(*self.sides))
 
     def surface(self) -> np.ndarray:
         """(pair, 4): overlap with and without weights, and the shorter and the longer length."""
-        lengths = np.log1p(list(map(len, self.texts))).reshape(-1, 2)
+        lengths = np.log1p([list(map(len, side)) for side in self.sides]).T
         unweighted = Lexical(idf=False, co_occurrence=False).predict(*self.sides)
         return np.column_stack([self.lexical(), unweighted, np.sort(lengths)])
 
@@ -84,12 +71,14 @@ class Features:
         width, cosines = len(whitener), []
         for rows in self.blocks:
             vectors = self.centred(layer, rows).reshape(-1, width) @ whitener
-            cosines.append(self._cosine_once_whitened(vectors.reshape(-1, 2, width)))
+            cosines.append(_cosine(vectors.reshape(-1, 2, width)))
         return np.concatenate(cosines)
 
     def alignment(self, layer: int) -> np.ndarray:
         """How well each token matches its best partner in the other text; rare ones count most."""
-        pairs, weights = self.layers.token_texts // 2, self._token_idf
+        df = self.statistic("token_df", self._token_df).take(self.layers.token_ids, mode="clip")
+        weights = idf(df, self.statistic("texts", lambda: 2 * self.size))
+        pairs = self.layers.token_texts // 2
         matched = np.bincount(pairs, weights * self.layers.token_matches[layer], self.size)
         return matched / np.bincount(pairs, weights, self.size).clip(min=1e-9)
 
@@ -116,26 +105,15 @@ class Features:
         root = cholesky(scatter + ridge * np.eye(width))
         return solve_triangular(root, np.eye(width)).astype(np.float32)
 
-    def _cosine_once_whitened(self, pairs: np.ndarray) -> np.ndarray:
-        return _cosine(pairs)
-
     def _usual_match(self) -> np.ndarray:
         total = self.layers.matched.sum(axis=1, dtype=float)
         return (total / (self.size + UNSEEN_TEXTS / 2)).astype(np.float32)
 
     def _token_df(self) -> np.ndarray:
-        """For each token, how many texts hold it."""
-        texts, ids = len(self.texts), self.layers.token_ids
-
-        def by_id() -> np.ndarray:  # It ends in a zero, which stands for all higher ids.
-            held = np.unique(ids * texts + self.layers.token_texts) // texts
-            return np.append(np.bincount(held), 0).astype(np.uint32)
-
-        return self.statistic("token_df", by_id).take(ids, mode="clip")
-
-    @cached_property
-    def _token_idf(self) -> np.ndarray:
-        return idf(self._token_df(), self.statistic("texts", lambda: len(self.texts)))
+        """How many texts hold each id. It ends in a zero, which stands for all higher ids."""
+        texts = 2 * self.size
+        held = np.unique(self.layers.token_ids * texts + self.layers.token_texts) // texts
+        return np.append(np.bincount(held), 0).astype(np.uint32)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

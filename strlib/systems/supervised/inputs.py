@@ -1,14 +1,13 @@
-"""What the kernels are given about training pairs and new ones, measured alike."""
+"""What the kernels are given about training pairs and new ones."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from strlib.neural import Encoder
-from strlib.ngrams.scoring import ratio
 from strlib.systems.features import EARLY, LAST, LAYERS, MIDDLE, Features, unit
 from strlib.systems.lexical import idf
 
@@ -29,41 +28,6 @@ class Inputs(NamedTuple):
         return Inputs(self.measures[start:end], self.ngrams[2 * start : 2 * end], vectors)
 
 
-class NewFeatures(Features):
-    """Frozen statistics, to which each pair adds itself alone.
-
-    A training pair is inside the statistics: its own n-grams are never unseen, and its own
-    directions are damped. A new pair must be too, or the labels were learned on another scale.
-    """
-
-    def lexical(self) -> np.ndarray:
-        counts, model = self.ngram_counts, self.ngram_model
-        pairs, partners = self._partner_counts
-        shared = model.learned["shared"].take(counts.indices, mode="clip") + 2 * (partners > 0)
-        weights = model.weights(self.ngram_df(), shared, model.learned["texts"])
-        common = np.bincount(pairs, weights * np.sqrt(counts.data * partners), self.size)
-        return np.sqrt(ratio(common, np.bincount(pairs, weights * counts.data, self.size)))
-
-    def ngram_df(self) -> np.ndarray:
-        return super().ngram_df() + 1 + (self._partner_counts[1] > 0)
-
-    def _token_df(self) -> np.ndarray:
-        ids, texts = self.layers.token_ids * len(self.texts), self.layers.token_texts
-        return super()._token_df() + 1 + np.isin(ids + (texts ^ 1), ids + texts)
-
-    def _cosine_once_whitened(self, pairs: np.ndarray) -> np.ndarray:
-        """Adding the pair to the scatter turns its two vectors' products G into G (I + G)⁻¹."""
-        (a, ab), (_, b) = np.einsum("pix,pjx->ijp", pairs, pairs, dtype=float)
-        determinant = a * b - ab**2
-        return ab / np.sqrt((a + determinant) * (b + determinant)).clip(min=1e-18)
-
-    @cached_property
-    def _partner_counts(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each count of an n-gram in a text: its pair, and the count in the other text."""
-        texts, columns = self.ngram_counts.tocoo().coords
-        return texts // 2, self.ngram_counts[texts ^ 1, columns] if len(texts) else np.empty(0)
-
-
 def describe(
     encoders: list[Encoder],
     texts1: Sequence[str],
@@ -73,10 +37,7 @@ def describe(
     """The inputs of training pairs, or of new ones, and each encoder's statistics."""
     measures, vectors, statistics = [], [], {}
     for number, encoder in enumerate(encoders):
-        if frozen:
-            features: Features = NewFeatures(encoder, texts1, texts2, frozen[str(number)])
-        else:
-            features = Features(encoder, texts1, texts2)
+        features = Features(encoder, texts1, texts2, frozen and frozen[str(number)])
         if number == 0:
             ngrams = _ngram_vectors(features)
         measures.append(_measures(features, with_surface=number == 0))
@@ -115,9 +76,10 @@ def _vectors(features: Features, dtype: type) -> np.ndarray:
 
 
 def _ngram_vectors(features: Features) -> csr_array:
-    vectors, df = features.ngram_counts.sqrt(), features.ngram_df()
-    texts = int(features.ngram_model.learned["texts"])
-    vectors.data *= idf(df, texts) * (df <= COMMONPLACE * texts)
+    model, texts = features.ngram_model, [*chain(*zip(*features.sides, strict=True))]
+    vectors, size = model.counts(texts).astype(np.float32).sqrt(), int(model.learned["texts"])
+    df = model.learned["df"].take(vectors.indices, mode="clip")  # Unseen ones get its last, 0.
+    vectors.data *= idf(df, size) * (df <= COMMONPLACE * size)
     vectors.eliminate_zeros()
     vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(axis=1)), np.diff(vectors.indptr))
     return vectors

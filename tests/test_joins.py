@@ -104,6 +104,10 @@ def test_a_join_without_options(gold, predictions, how):
         ("id score", "row=id pred=mine", "--pred-id none", {}, {"id": "none"}),
         ("score", "-pred rank", "ids or ranks", {}, {"id": "none"}),
         ("score", "pred=ratio sure=votes", "--pred-score", {}, {"score": "ratio"}),
+        ("id score", "id flag=score other=x pred=y", "--pred-score", {}, {"score": "y"}),
+        ("number=id score", "^number=item row=index pred", "--pred-id", {}, {"id": "item"}),
+        ("row=index number=item score", "~number=id pred", "--id", {"id": "item"}, {}),
+        (f"id=doc {TEXTS} score", "~row=id pred", "--id none", {"id": "none"}, {}),
         ("score", "id pred", "--pred-id none", {}, {"id": "none"}),
         ("score", f"{TEXTS} pred", "--pred-text none", {}, {"text": "none"}),
         (f"id {TEXTS} score", "~id text2=s1 text1=s2 pred", "text none", {}, {"text": "none"}),
@@ -127,9 +131,9 @@ def test_a_doubt_names_the_option_that_settles_it(gold, predictions, advice, gol
     [
         (f"id {TEXTS} score", "repeats the gold"),
         ("id score other=annotator", "repeats the gold"),
-        ("id other=gold_scaled", "found no prediction"),
-        ("-row word", "found no prediction"),
-        ("row0= word", "found no prediction"),
+        ("id other=gold_scaled", "no predictions;"),
+        ("-row word", "no predictions;"),
+        ("row0= word", "no predictions;"),
     ],
 )
 def test_a_file_without_predictions_is_refused(predictions, message):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from strlib.reading.cells import is_missing, is_number
 
+HEAD_ROWS = 1_000  # Rows that the layout is worked out from.
 WHOLE = re.compile(r"-?[0-9]{1,15}(\.0*)?|[0-9]\.[0-9]+e\+[01][0-9]")  # NumPy writes the last.
 
 
@@ -21,7 +22,7 @@ def has_fractions(cells: list[str]) -> bool:
     return any(is_number(cell) and not cell.strip().lstrip("-").isdecimal() for cell in cells)
 
 
-def is_varied(cells: list) -> bool:
+def is_varied(cells: list[str]) -> bool:
     return 2 * len(set(cells)) > len(cells)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from strlib.errors import StrlibError, first_few
-from strlib.reading.columns import distinct_numbers
+from strlib.reading.columns import HEAD_ROWS, distinct_numbers
 from strlib.reading.layout import is_row_index
 from strlib.reading.names import plain
 from strlib.reading.predicted import Predicted, as_keys, find
@@ -92,9 +92,9 @@ class _Join:
                     f"the texts for the id {self.ids[differ.argmax()]!r} are not the gold's; "
                     "pass --pred-id none to join by texts, or --pred-text none to join by id"
                 )
-        elif name != self.id_name and self.unused.get(name):
+        elif name != self.id_name and (rival := self._rival(self.ids)):
             raise self.refusal(
-                f"its ids could be the gold's {name!r} or {self.id_name!r}; pass --id"
+                f"its ids could be the gold's {rival!r} or {self.id_name!r}; pass --id"
             )
         elif inferred and in_order and plain(name) in ("pairid", "index") and not ours.equals(ids):
             raise self._numbers_refusal(self.id_name)  # Programs number rows under these names.
@@ -117,10 +117,19 @@ class _Join:
             numbers = (self.ids.astype(int) + start - 1).astype("str")  # The table may be sorted.
         if problem := self._strays("ids", numbers, ids, rows := find(numbers, ids)):
             raise self._id_refusal(problem.replace("gold pairs", "gold's row numbers"))
-        for name, span in self.unused.items():
-            if name == self.file.id_name or (span and start <= span[0] <= span[1] <= len(numbers)):
-                raise self._numbers_refusal(name)
+        if rival := self._rival(numbers):
+            raise self._numbers_refusal(rival)
         return rows
+
+    def _rival(self, ids: pd.Series) -> str:
+        """An unused column of the gold with the name of the file's ids, or with these numbers."""
+        numbers = distinct_numbers(ids.tolist()) if any(self.unused.values()) else []
+        ends = [min(numbers, default=0), max(numbers, default=0)]
+        for name, span in self.unused.items():  # A span is that of the first rows only.
+            within = len(ids) > HEAD_ROWS and span and ends[0] <= span[0] and span[1] <= ends[1]
+            if name == self.file.id_name or span == ends or within:
+                return name
+        return ""
 
     def _by_position(self) -> np.ndarray:
         table, count = self.table, len(self.gold)
@@ -171,6 +180,8 @@ class _Join:
             problem += (
                 f"; pass --pred-id none {IN_ORDER if self.keys is None else 'to join by texts'}"
             )
+        if self.kind == "inferred":
+            problem += "; pass --id none if they number the gold's rows"
         return self.refusal(problem)
 
     def _numbers_refusal(self, name: str) -> StrlibError:

@@ -7,9 +7,11 @@ from strlib.errors import StrlibError, first_few
 from strlib.reading import names as known
 from strlib.reading.cells import is_missing, two_texts
 from strlib.reading.columns import (
+    HEAD_ROWS,
     could_be_ids,
     could_be_scores,
     counts_rows,
+    distinct_numbers,
     has_digits,
     has_fractions,
     is_numeric,
@@ -42,9 +44,8 @@ class Layout:
         return first_few(labels, len(labels), shown=12)[:300]
 
     def described(self, places: list[int]) -> str:
-        return " and ".join(
-            repr(self.names[p]) if self.names[p] else f"column {p + 1}" for p in places
-        )
+        names = (repr(self.names[p]) if self.names[p] else f"column {p + 1}" for p in places)
+        return " and ".join(names)
 
     def free(self) -> dict[int, list[str]]:
         return {p: cells for p, cells in enumerate(self.cells) if p not in self.roles.values()}
@@ -108,24 +109,19 @@ def find_pairs(layout: Layout, needs_texts: bool = True, needs_scores: bool = Tr
     except StrlibError:
         if needs_scores:
             raise
-    # An id has no digit in its name, as the number of one of the two texts would.
-    found = [
-        place
-        for place, cells in layout.free().items()
-        if could_be_ids(cells)
-        and place not in layout.called(PAIRS["score"][0])
-        and not mentions(name := layout.names[place], INCIDENTAL)
-        and (name.isdecimal() or not re.search(r"\d", name))
-        and (
-            place == 0
-            or counts_rows(cells)
-            or mentions(name, "id")
-            or (name and not could_be_scores(cells))
-        )
-    ]
+    found = [place for place in layout.free() if _may_name_pairs(layout, place)]
     found = [place for place in found if mentions(layout.names[place], "id")] or found
     if "id" not in layout.roles and len(found) == 1 and not is_row_index(layout, found[0]):
         layout.roles["id"], layout.id_is_inferred = found[0], True
+
+
+def _may_name_pairs(layout: Layout, place: int) -> bool:
+    name, cells = layout.names[place], layout.cells[place]
+    of_one_text = re.search(r"\d", name) and not name.isdecimal()  # As "qid1" is.
+    if of_one_text or mentions(name, INCIDENTAL) or place in layout.called(PAIRS["score"][0]):
+        return False
+    evident = place == 0 or counts_rows(cells) or mentions(name, "id")
+    return could_be_ids(cells) and (evident or (bool(name) and not could_be_scores(cells)))
 
 
 def is_row_index(layout: Layout, place: int) -> bool:
@@ -155,7 +151,7 @@ def _find_texts(layout: Layout, needed: bool) -> None:
         if any(codes) and len(prose) > 1:
             problem = f"the texts could be {layout.listed(chosen)} or {layout.listed(prose)}"
             raise StrlibError(f"{problem}; pass --text1 and --text2")
-        pairs = list(zip(*columns, strict=False))
+        pairs = list(map(" ".join, zip(*columns, strict=False)))
         if not needed and all(map(is_tokens, columns)) and not is_varied(pairs):
             roles |= dict.fromkeys(TEXTS)  # These are notes, such as a language and a domain.
 
@@ -178,12 +174,14 @@ def _guess_texts(words: dict[int, list[str]]) -> dict[str, int]:
 
 
 def _find_gold(layout: Layout, by_content: bool) -> None:
+    """Names at the surest level present are all candidates, and so is whatever rivals them."""
     free, names = layout.free(), layout.names
-    blank = [place for place, cells in free.items() if all(map(is_missing, cells))]
+    present = {p: [cell for cell in cells if not is_missing(cell)] for p, cells in free.items()}
+    blank = [place for place in free if not present[place]]
     likely = [
         place
-        for place, cells in free.items()
-        if (place in blank or mostly([c for c in cells if not is_missing(c)], _starts_as_number))
+        for place, cells in present.items()
+        if (not cells or mostly(cells, re.compile(r"[-+−.,]*\d").match))
         and not mentions(names[place], f"{INCIDENTAL}|{known.MODEL}|id")
     ]
     certain, sure, possible, weak = (
@@ -202,25 +200,21 @@ def _find_gold(layout: Layout, by_content: bool) -> None:
         found = sorted({*weak, *possible, *set(numeric).intersection(likely)})
     elif words := layout.called(f"{known.SCORE}|(gold)?labels?"):
         found = words  # Reading them will say what is wrong.
-    elif by_content:
-        found = list(free) if len(names) == 1 else numeric
-        if "id" not in layout.roles and found[:1] == [0] and could_be_ids(free[0]):
-            if len(found) > 1:
-                found = found[1:]
-            elif len(names) > 1 and "score" not in layout.roles and _has_no_scale(free[0]):
-                raise StrlibError("pass --id 1 or --score 1: it could be either")
-        plausible = [place for place in found if place in likely]
-        if not plausible or plausible == [p for p in found if has_fractions(free[p])]:
-            found = plausible  # Counts such as a length are no rivals to a column of fractions.
-        found = found or [place for place in blank[:1] if not numeric]  # Scores may start late.
-    else:
-        found = []
-    layout.take("score", found)
+    else:  # A column that starts blank may hold scores further down.
+        found = (_guess_gold(layout, numeric, likely) or blank[: not numeric]) if by_content else []
+    empty = [place for place in blank if len(free[place]) < HEAD_ROWS]
+    layout.take("score", [place for place in found if place not in empty] or found)
 
 
-def _starts_as_number(cell: str) -> object:
-    return re.match(r"[-+−.,]*\d", cell)
-
-
-def _has_no_scale(cells: list[str]) -> bool:
-    return len(set(cells)) == len(cells) and not all(re.fullmatch("[0-5]", c) for c in cells)
+def _guess_gold(layout: Layout, numeric: list[int], likely: list[int]) -> list[int]:
+    found, first = list(layout.free()) if len(layout.names) == 1 else numeric, layout.cells[0]
+    if "id" not in layout.roles and found[:1] == [0] and could_be_ids(first):
+        on_a_scale = not distinct_numbers(first) or set(first) <= set("012345")
+        if len(found) > 1:
+            found = found[1:]
+        elif len(layout.names) > 1 and "score" not in layout.roles and not on_a_scale:
+            raise StrlibError("pass --id 1 or --score 1: it could be either")
+    plausible = [place for place in found if place in likely]
+    fractions = [place for place in found if has_fractions(layout.cells[place])]
+    # Counts, such as a length, are no rivals to a column of fractions.
+    return plausible if plausible in ([], fractions) else found

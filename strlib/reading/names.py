@@ -15,19 +15,19 @@ SCORE = (
     "((gold|human|mean|avg|average|true|semantic|sts|str)?"
     "(score|relatedness|similarity|sim|rating)(score)?s?|gold|gs|sts)"
 )
+# Names of gold, from the surest down. Each is matched against a whole name.
 CERTAIN_GOLD = f"(gold|human)(?=.)(?:{SCORE})|gold|relatednessscore"
 GOLD = rf"{SCORE}|(gold)?labels?|quality|isduplicate|\w*(gold|human|truth)\D{{0,10}}"
 LIKELY_GOLD = "target|mean|avg|average|judge?ment"
 MAYBE_GOLD = r"\w{0,20}(score|relatedness|similarity)\w{0,10}"
 PREDICTED = f"pred(icted|ictions?|s)?({SCORE}|label|value)?|ypred|yhat"
-# Words in the names of numbers that are neither scores nor ids, in those of people's
-# ratings, and in those of a system's scores.
+# Words within a name that mark people's ratings, a system's scores, and numbers that are neither.
+RATED = "mean|avg|average|rating|grade|annotation|judge?ment|true|y"
+MODEL = r"pred\w*|model|system|\w*bert\w*|cos|cosine|bleu|rouge|chrf|comet|gpt\w*|llm"
 INCIDENTAL = (
     "year|date|time|seconds|ms|len|length|count|n|words|chars|tokens|ratio|fold|split|batch|rank"
     "|std|stdev|sd|var|variance|confidence|conf|low|high|min|max"
 )
-RATED = "mean|avg|average|rating|grade|annotation|judge?ment|true"
-MODEL = r"pred\w*|model|system|\w*bert\w*|cos|cosine|bleu|rouge|chrf|comet|gpt\w*|llm"
 ID = ["(sentence|text)?pair(id|no|number)", "id|guid|uid|uuid", "idx|index", "key"]
 
 PAIRS: Vocabulary = {

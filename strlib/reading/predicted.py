@@ -41,15 +41,12 @@ def read_predictions(path: str | Path, **options: Any) -> pd.Series:
 class Predicted:
     def __init__(self, path: str | Path, options: Options, gold: pd.DataFrame) -> None:
         self.table = table = Table(path, PREDICTIONS, options, preamble=True)
-        table.arrange(partial(_find_keys, gold=gold))
+        table.arrange(partial(_find_texts, gold=gold))
+        table.arrange(partial(_find_ids, gold=gold))
         layout, self.unused = table.layout, gold.attrs.get("unused", {})
         named = layout.called(known.PREDICTED)
-        self.candidates = [
-            p for p, cells in layout.free().items() if p in named or is_numeric(cells)
-        ]
-        self.candidates = [place for place in self.candidates if not is_row_index(layout, place)]
-        if "score" in table.roles:
-            self.candidates = [table.roles["score"]]
+        numeric = [p for p, cells in layout.free().items() if p in named or is_numeric(cells)]
+        self.candidates = [place for place in numeric if not is_row_index(layout, place)]
         places = list(dict.fromkeys([*table.roles.values(), *self.candidates, 0]))
         self.lines, columns = table.whole(places)
         self.columns = dict(zip(places, columns, strict=True))
@@ -104,9 +101,7 @@ class Predicted:
             steps = np.diff(self._numbers(self.table.roles["score"])[np.argsort(ids)])
             if (steps >= 0).all() or (steps <= 0).all():
                 column = self.table.roles["id"] + 1
-                problem = (
-                    f"column {column} could hold ids or ranks; pass --id {column} or --id none"
-                )
+                problem = f"column {column} may hold ids or ranks; pass --id {column} or --id none"
                 raise StrlibError(f"{self.table.source.path}: {problem}")
 
     def _numbers(self, place: int) -> np.ndarray:
@@ -132,9 +127,7 @@ class Predicted:
             and (place in usual or not (copies and names[place] in self.unused))
         ]
         if not found or set(copies) & set(named):
-            cause = (
-                f"{layout.described(copies)} repeats the gold" if copies else "found no prediction"
-            )
+            cause = f"{layout.described(copies)} repeats the gold" if copies else "no predictions"
             raise StrlibError(f"{cause}; pass --score with the column of the predictions")
 
         def is_aside(place: int) -> bool:
@@ -145,14 +138,16 @@ class Predicted:
 
         found = [place for place in found if not is_aside(place)] or found
         # A constant cannot rank the pairs, and a decision gives way to the score behind it.
-        graded = [place for place in found if len(set(cells[place])) > 2]
+        values = {place: pc.count_distinct(self.columns[place]).as_py() for place in found}
+        found = [place for place in found if values[place] > 1 or place in named] or found
+        graded = [place for place in found if values[place] > 2]
         if set(named) & set(graded) or (named and not graded):
             found = named
         elif not any(names) and graded and has_fractions(cells[graded[0]]):
             found = [place for place in graded if has_fractions(cells[place])]  # Then a confidence.
-        else:
-            varying = [place for place in found if len(set(cells[place])) > 1]
-            found = named + graded or varying or found
+        elif graded:
+            decisions = named if set(usual) & set(graded) else set(usual) & set(found)
+            found = sorted({*decisions, *graded})
         layout.take("score", found)
 
 
@@ -168,44 +163,50 @@ def as_keys(sides: list[pd.Series]) -> pd.Series:
     return pd.Series(normalised(joined), dtype="str")
 
 
-def _find_keys(layout: Layout, gold: pd.DataFrame) -> None:
-    """Find the texts and the ids: by name, or because the gold holds the same."""
-    roles, names = layout.roles, layout.names
+def _share(cells: list[str], gold: pd.DataFrame, column: str) -> float:
+    """How much of these cells is in this column of the gold?"""
+    if column not in gold or not any(cells):
+        return 0
+    ours = pd.Series(cells, dtype="str").str.normalize("NFC")
+    return (find(ours, gold[column].astype("str")) >= 0).mean()
 
-    def share(place: int, column: str) -> float:
-        if column not in gold or not any(layout.cells[place]):
-            return 0
-        cells = pd.Series(layout.cells[place], dtype="str").str.normalize("NFC")
-        return (find(cells, gold[column].astype("str")) >= 0).mean()
 
+def _find_texts(layout: Layout, gold: pd.DataFrame) -> None:
+    """By name, or because the gold holds the same."""
+    roles = layout.roles
     layout.take_options(("id", *TEXTS))
     layout.take_named_texts()
     for role in (role for role in TEXTS if role not in layout.options):
         cells = layout.cells[place] if (place := roles.get(role)) is not None else []
         if cells and (not mostly(cells, two_texts) if role == "text" else is_numeric(cells)):
             del roles[role]
-    for role in ("text1", "text2") if "text" not in roles else ():
-        words = {p: share(p, role) for p, cells in layout.free().items() if not is_numeric(cells)}
-        layout.take(role, sorted((p for p in words if words[p] > 0.5), key=lambda p: -words[p])[:1])
+    for role in ("text1", "text2"):
+        if roles.keys().isdisjoint([role, "text"]):
+            shares = {
+                p: _share(c, gold, role) for p, c in layout.free().items() if not is_numeric(c)
+            }
+            layout.take(role, [p for p in shares if shares[p] == max(shares.values()) > 0.5][:1])
     if roles.keys().isdisjoint(TEXTS):
-        layout.take(
-            "text", [p for p, cells in layout.free().items() if mostly(cells, two_texts)][:1]
-        )
+        layout.take("text", [p for p, c in layout.free().items() if mostly(c, two_texts)][:1])
 
-    same_name = re.escape(plain(str(gold.attrs.get("id_column", "")))) or "(?!)"
-    layout.take_named("id", [same_name, *known.ID])
+
+def _find_ids(layout: Layout, gold: pd.DataFrame) -> None:
+    """By the gold's name for them, by another name, or as the one column that could be ids."""
+    roles, names = layout.roles, layout.names
+    layout.take_named("id", [re.escape(plain(gold.attrs.get("id_column", ""))) or "(?!)"])
     if "id" in roles:
         return
     numeric = [place for place, cells in layout.free().items() if is_numeric(cells)]
     scores = layout.called(PREDICTIONS["score"][0])
     if len(numeric) == 1 and "score" not in roles:  # That is the prediction, unless it only counts.
         scores += numeric if len(names) == 1 or not counts_rows(layout.cells[numeric[0]]) else []
+    shared = [p for p, cells in layout.free().items() if _share(cells, gold, "pair_id") > 0.5]
 
     def could_name_rows(place: int, cells: list[str]) -> bool:
         if place in scores or mentions(names[place], "rank") or is_row_index(layout, place):
             return False
         # Small numbers after the first column may be ratings, unless the gold has them too.
-        in_gold = gold.attrs.get("unused", {}).get(names[place]) or share(place, "pair_id") > 0.5
+        in_gold = place in shared or gold.attrs.get("unused", {}).get(names[place])
         if counts_rows(cells) or (distinct_numbers(cells) and (place == 0 or in_gold)):
             return True
         ignored = roles.get("text", 0) is None and not has_digits(cells)  # By --pred-text none.
@@ -214,7 +215,10 @@ def _find_keys(layout: Layout, gold: pd.DataFrame) -> None:
         return any(cells) and is_varied(cells) and (place == 0 or not could_be_scores(cells))
 
     found = [place for place, cells in layout.free().items() if could_name_rows(place, cells)]
-    found = [place for place in found if share(place, "pair_id") > 0.5] or found
-    if len(found) == 1 or all(roles.get(role) is None for role in TEXTS):
+    found = [place for place in found if place in shared] or found
+    layout.take_named("id", known.ID[:2])
+    indexes = layout.called("|".join(known.ID[2:]))  # Such a column may only count these rows.
+    layout.take("id", sorted({*indexes, *set(found).intersection(shared)}) if indexes else [])
+    if "id" not in roles and (len(found) == 1 or all(roles.get(role) is None for role in TEXTS)):
         layout.take("id", found)
         layout.id_is_inferred = bool(found)

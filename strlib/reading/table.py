@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from strlib.errors import StrlibError, check_choice
 from strlib.reading.cells import flags, is_number, lengths, shown, strings
-from strlib.reading.columns import is_numeric, is_run
+from strlib.reading.columns import HEAD_ROWS, is_numeric, is_run
 from strlib.reading.delimited import hides_rows, open_delimited
 from strlib.reading.header import find_header
 from strlib.reading.layout import TEXTS, Layout
@@ -22,7 +22,6 @@ from strlib.reading.source import ABSENT, Row, Rows, Source, filled, unpacked
 from strlib.reading.workbook import open_workbook
 
 OPTIONS = (*PAIRS, "header", "separator", "quotes", "sheet", "encoding")
-HEAD_ROWS = 1_000  # Rows that the layout is worked out from.
 HEAD_SIZE = 5_000_000  # Fewer rows will do once they hold this many characters.
 UNREADABLE = (".xls", ".ods", ".numbers", ".xml", ".docx", ".pdf", ".tar", ".tgz", ".bz2", ".xz")
 

@@ -106,7 +106,7 @@ def _from_hub(name: str, revision: str | None) -> tuple[str, Path]:
             return each, here[each]
         try:
             return each, _fetch_configs(each, here[each].name if here else revision)
-        except (OSError, errors.CachedRepoTreeNotFoundError) as error:
+        except Exception as error:  # The client, and its HTTP library, have errors of their own.
             failure = error
     # The library may report a refusal by the hub as the cause of a missing local file.
     if here:

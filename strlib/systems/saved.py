@@ -1,6 +1,7 @@
 """A fitted model as a file: a zip of a header in JSON and numpy arrays, with no pickle."""
 
 import json
+import os
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -27,7 +28,8 @@ def built_in_name(system: System) -> str | None:
 
 def is_model(path: Path) -> bool:
     """Whether a file is meant as a saved model, sound or not."""
-    return path.is_file() and (path.suffix == ".model" or _begins_as_model(path))
+    is_file = os.path.isfile(path)  # noqa: PTH113 (a name with settings may be too long for a path)
+    return is_file and (path.suffix == ".model" or _begins_as_model(path))
 
 
 def check_destination(path: Path) -> None:

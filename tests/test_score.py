@@ -63,7 +63,8 @@ def test_the_output_never_destroys_an_input_or_is_left_half_written(cli, tmp_pat
 @pytest.mark.parametrize("system", ["satlab", "lexical"])
 def test_the_size_of_a_block_changes_nothing(cli, tmp_path, monkeypatch, system):
     rows = "".join(
-        f'{i},"cafe\u0301, {i}\r\nof ""{i % 7}""",caf\u00e9 {i % 50}\r\n' for i in range(4000)
+        f'{i},"cafe\u0301 a\u0301\u0323, {i}\r\nof ""{i % 7}""",caf\u00e9 {i % 50}\r\n'
+        for i in range(4000)
     )
     (tmp_path / "in.csv").write_bytes(f"item,text1,text2\r\n{rows}".encode())
     whole = cli("score", "in.csv", "--system", system)

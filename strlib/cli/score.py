@@ -16,7 +16,7 @@ from strlib import reading, systems
 from strlib.errors import StrlibError
 from strlib.files import replacing
 from strlib.reading.cells import normalised
-from strlib.reading.stream import Batch, Pairs
+from strlib.reading.stream import Batch, Pairs, together
 from strlib.reading.writing import write_predictions
 
 BATCHES_AHEAD = 4
@@ -39,23 +39,18 @@ def main(arguments: Namespace) -> None:
         system = _fitted(name, arguments)
         if arguments.intervals and not hasattr(system, "predict_interval"):
             raise StrlibError(f"{name} has no predictive intervals; the system supervised has")
+        if "applies_nfc" not in vars(type(system)):
+            batches = (each._replace(texts=list(map(normalised, each.texts))) for each in batches)
 
-        def scored(group: list[Batch]) -> Iterator[tuple[pa.Array, dict[str, np.ndarray]]]:
-            sides = [[batch.texts[side] for batch in group] for side in (0, 1)]
-            if "reads_utf8" not in vars(type(system)):  # Our kernels normalise as they go.
-                sides = [list(map(normalised, side)) for side in sides]
-            texts = list(map(pa.chunked_array, sides))
+        def scored(batch: Batch) -> tuple[pa.Array, dict[str, np.ndarray]]:
             if arguments.intervals:
-                values = system.predict_interval(*(side.to_pylist() for side in texts))  # type: ignore[attr-defined]
+                values = system.predict_interval(*(side.to_pylist() for side in batch.texts))  # type: ignore[attr-defined]
             else:
-                values = (systems.predict(system, *texts),)
-            progress.update(len(texts[0]))
-            ends = np.cumsum([len(batch.ids) for batch in group])
-            for batch, part in zip(group, np.split(np.array(values), ends, axis=1), strict=False):
-                yield batch.ids, dict(zip(["Pred_Score", "Low", "High"], part, strict=False))
+                values = (systems.predict(system, *batch.texts),)
+            progress.update(len(batch.ids))
+            return batch.ids, dict(zip(["Pred_Score", "Low", "High"], values, strict=False))
 
-        groups = ([batch] for batch in batches) if system.pairwise else [list(batches)]
-        write_predictions(file, (part for group in groups for part in scored(group)))
+        write_predictions(file, map(scored, batches if system.pairwise else [together(batches)]))
         file.flush()
     print(pairs.account(), file=sys.stderr)
 

@@ -6,6 +6,7 @@ most files. The first functions here go through buffers instead.
 
 import math
 import re
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -21,7 +22,7 @@ NUMBER = re.compile(r"[-+−]?(\d+([.,．٫]\d*)?|[.,．٫]\d+)([eE][-+]?\d+)?")
 PLAIN_SIGNS = str.maketrans("−,．٫", "-...")  # float() reads the digits of any script already.
 MISSING = frozenset(["", "na", "n/a", "nan", "null", "none", "<na>"])  # As scores, never as texts.
 TOO_LONG = f"a text is longer than the limit of {MAX_TEXT_LENGTH:,} characters"
-WORTH_COMPILING = 1_000_000  # Bytes in a column, below which importing numba would not pay.
+WORTH_COMPILING = 5_000_000  # Bytes in a column, below which importing the kernel would not pay.
 
 
 class CellError(StrlibError):
@@ -71,7 +72,8 @@ def rewritten(cells: pa.Array, chosen: np.ndarray, rewrite: Callable[[str], str]
 def normalised(cells: pa.Array) -> pa.Array:
     """In NFC, so that texts which look the same are the same."""
     foreign = ~flags(pc.string_is_ascii(cells))
-    if lengths(cells)[foreign].sum() < WORTH_COMPILING:
+    worth = WORTH_COMPILING // 20 if "strlib.utf8" in sys.modules else WORTH_COMPILING
+    if lengths(cells)[foreign].sum() < worth:
         return rewritten(cells, foreign, partial(normalize, "NFC"))
     from strlib.utf8 import nfc
 

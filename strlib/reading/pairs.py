@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from strlib.errors import StrlibError
 from strlib.reading.cells import CellError, normalised, numbers, shown, strings
 from strlib.reading.columns import distinct_numbers
-from strlib.reading.source import ABSENT, Source, as_cell, in_blocks
-from strlib.reading.stream import Batch, Pairs, blanked
+from strlib.reading.source import ABSENT, Rows, Source, as_cell
+from strlib.reading.stream import Batch, Pairs, blanked, together
 from strlib.reading.table import Table
 
 Option = str | int | None
@@ -64,12 +63,14 @@ def read_frame(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
         options = {name: name for name in ours} | {"id": "none" if "pair_id" in frame else None}
         kept += ["text1", "text2", "pair_id"]
 
-    def source() -> Source:
-        values = frame.astype(object).where(frame.notna(), ABSENT).to_numpy().tolist()
-        rows = enumerate(([as_cell(value) for value in row] for row in values), 1)
-        return Source("the table", in_blocks(rows), "row", list(map(str, frame.columns)))
+    def cells(column: pd.Series) -> pa.Array:
+        if not isinstance(column.dtype, pd.StringDtype):  # As objects, floats keep every digit.
+            column = column.astype(object).map(as_cell, na_action="ignore").astype("str")
+        return pa.chunked_array(pa.array(column.fillna(ABSENT), pa.large_string())).combine_chunks()
 
-    pairs = whole(Pairs(source, options))
+    blocks = [Rows.of_columns([cells(column) for _, column in frame.items()])] if frame.size else []
+    names = list(map(str, frame.columns))
+    pairs = whole(Pairs(lambda: Source("the table", iter(blocks), "row", names), options))
     for name in frame.columns.intersection(kept):
         pairs[name] = frame[name].astype("str").array[pairs.index - 1]
     if as_it_is and "pair_id" in frame:
@@ -80,12 +81,12 @@ def read_frame(frame: pd.DataFrame, **options: Any) -> pd.DataFrame:
 def stream_pairs(path: str | Path, **options: Any) -> Iterator[pd.DataFrame]:
     """The rows of `read_pairs` in batches. A late fault is raised after earlier batches."""
     for batch in (pairs := Pairs(path, options)):
-        yield _frame([batch]).set_axis(range(pairs.count - len(batch.ids), pairs.count))
+        yield _frame(batch).set_axis(range(pairs.count - len(batch.ids), pairs.count))
 
 
 def whole(pairs: Pairs) -> pd.DataFrame:
     """All the pairs, indexed by line. `attrs` carry what `join_predictions` needs to know."""
-    frame, table, layout = _frame(list(pairs)), pairs.table, pairs.table.layout
+    frame, table, layout = _frame(together(pairs)), pairs.table, pairs.table.layout
     frame.attrs = {"read": pairs.account(), "ids": "absent", "unused": {}}
     if "id" in table.roles:
         frame.attrs["ids"] = "inferred" if layout.id_is_inferred else "named"
@@ -99,13 +100,10 @@ def whole(pairs: Pairs) -> pd.DataFrame:
     return frame
 
 
-def _frame(batches: list[Batch]) -> pd.DataFrame:
-    lines, ids, texts, scores = zip(*batches, strict=True)
-    columns = {"pair_id": pa.concat_arrays(ids)}
-    for name, side in zip(["text1", "text2"], zip(*texts, strict=True), strict=False):
-        columns[name] = normalised(pa.concat_arrays(side))
-    frame = pa.table(columns).to_pandas(use_threads=False)
-    return frame.assign(score=np.concatenate(scores)).set_axis(np.concatenate(lines))
+def _frame(batch: Batch) -> pd.DataFrame:
+    texts = dict(zip(["text1", "text2"], map(normalised, batch.texts), strict=False))
+    frame = pa.table({"pair_id": batch.ids, **texts}).to_pandas(use_threads=False)
+    return frame.assign(score=batch.scores).set_axis(batch.lines)
 
 
 def read_table(path: str | Path, **options: Any) -> pd.DataFrame:

@@ -8,7 +8,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from strlib.errors import StrlibError, first_few
@@ -117,7 +116,7 @@ def _json_document(path: Path, encoding: str | None) -> list[Any]:
 
 
 def open_parquet(path: Path) -> Source:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     def flat(table: pa.Table) -> pa.Table:
         return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
@@ -132,23 +131,11 @@ def open_parquet(path: Path) -> Source:
         """The column names, then the rows."""
         with unpacked(path) as (opened, _):
             try:
-                file, done = (
-                    pyarrow.parquet.ParquetFile(opened, buffer_size=2**20, pre_buffer=False),
-                    0,
-                )
+                file, row = ParquetFile(opened, buffer_size=2**20, pre_buffer=False), 1
                 yield flat(file.schema_arrow.empty_table()).column_names
                 for batch in file.iter_batches(8192, use_threads=False):
-                    columns, at = (
-                        list(map(cells, flat(pa.table(batch)).columns)),
-                        np.arange(len(batch)),
-                    )
-                    every, widths = (
-                        pa.concat_arrays([strings([""]), *columns]),
-                        np.full_like(at, len(columns)),
-                    )
-                    places = np.arange(1, len(every)).reshape(len(columns), -1).T.ravel()
-                    yield Rows(done + at + 1, widths, at * widths, places, every, at < 0)
-                    done += len(batch)
+                    yield Rows.of_columns(list(map(cells, flat(pa.table(batch)).columns)), row)
+                    row += len(batch)
             except (pa.ArrowException, OSError):
                 raise StrlibError(f"{path} is damaged, or is not a Parquet file") from None
 

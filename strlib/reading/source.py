@@ -49,6 +49,13 @@ class Rows:
             lines, widths, widths.cumsum() - widths, places, cells, np.zeros_like(widths) > 0
         )
 
+    @classmethod
+    def of_columns(cls, columns: list[pa.Array], first_line: int = 1) -> Self:
+        cells, rows = pa.concat_arrays([strings([""]), *columns]), np.arange(len(columns[0]))
+        places = np.arange(1, len(cells)).reshape(len(columns), len(rows)).T.ravel()
+        widths = np.full_like(rows, len(columns))
+        return cls(first_line + rows, widths, rows * widths, places, cells, rows < 0)
+
     def select(self, chosen: np.ndarray | slice) -> Self:
         by_row = ("lines", "widths", "starts", "tall")
         return replace(self, **{name: getattr(self, name)[chosen] for name in by_row})

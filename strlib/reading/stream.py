@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -28,6 +28,14 @@ class Batch(NamedTuple):
     ids: pa.Array
     texts: list[pa.Array]  # Trimmed, but not yet normalised. Gold scores may come without any.
     scores: np.ndarray
+
+
+def together(batches: Iterable[Batch]) -> Batch:
+    lines, ids, texts, scores = zip(*batches, strict=True)
+    sides = list(map(pa.concat_arrays, zip(*texts, strict=True)))
+    del texts
+    pa.default_memory_pool().release_unused()  # Or the texts would take their room twice.
+    return Batch(np.concatenate(lines), pa.concat_arrays(ids), sides, np.concatenate(scores))
 
 
 class Pairs:

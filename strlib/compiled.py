@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,6 +21,34 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # A read-only install with no writable cache compiles on each start.
         return numba.njit(function, **options)
+
+
+def _count_bits(_: Any, bits: Any) -> Any:
+    return bits(bits), lambda _, builder, __, arguments: builder.ctpop(*arguments)
+
+
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to fetch `array[at]` into the cache. It reads nothing, so `at` may lie outside."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, arguments[1:]), ir.IntType(8).as_pointer())
+        given = [address, *map(ir.IntType(32), (0, 3, 1))]  # To read, into every level, as data.
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), given)
+
+    return numba.void(array, numba.uint64), generate
+
+
+# Two of the processor's instructions, for which numba has no functions.
+count_bits: Any = intrinsic(_count_bits)
+prefetch: Any = intrinsic(_prefetch)
+
+
+@kernel
+def ahead(at: int, steps: int, size: int) -> np.uint64:
+    """The place whose data to prefetch."""
+    return index(min(np.int64(at) + steps, size - 1))
 
 
 def cores() -> int:

@@ -6,12 +6,9 @@ n-gram. The processor does this for several n-grams at once, but every window me
 so it suits short texts only.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 
-from strlib.compiled import index, kernel
+from strlib.compiled import count_bits, index, kernel
 from strlib.ngrams.config import NgramConfig
 from strlib.ngrams.kernels import SHARED, SIZE1, SIZE2
 from strlib.ngrams.symbols import START, STOP
@@ -70,7 +67,7 @@ def sum_short_pairs(
                     places, found = index((1 << min(last - start, STRIDE)) - 1), index(0)
                     for n in range(index(LONGEST)):
                         places &= own[i + n] >> n
-                        found |= _count_bits(places) << n * index(BITS)
+                        found |= count_bits(places) << n * index(BITS)
                     counts[side, i] += found & wanted
             if first < last and symbols[first] == START:  # A bare mark is no n-gram.
                 counts[side, first] &= ~index(2**BITS - 1)
@@ -99,11 +96,3 @@ def _padded(size: int) -> np.uint64:
 @kernel
 def _field(counts: np.uint64, n: int) -> np.uint64:
     return counts >> index(n * BITS) & index(2**BITS - 1)
-
-
-def _popcount(_: Any, bits: Any) -> Any:
-    """The processor's own instruction, which numba has no function for."""
-    return bits(bits), lambda _, builder, __, arguments: builder.ctpop(*arguments)
-
-
-_count_bits: Any = intrinsic(_popcount)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strlib.compiled import cores, index, kernel, on_all_cores
+from strlib.compiled import ahead, cores, index, kernel, on_all_cores, prefetch
 from strlib.ngrams.collection import Collection, Level, group_of
 from strlib.ngrams.config import NgramConfig
 from strlib.ngrams.symbols import START, Sides, Symbols, chunks, lay_out
@@ -15,6 +15,7 @@ from strlib.utf8 import decode
 
 # The high half of a count is the last text that held the n-gram, so that nothing is ever cleared.
 TALLY = np.dtype([("count", np.uint64), ("df", np.uint32), ("shared", np.uint32)])
+PAIRS = 2048  # To tally at once.
 BURST = 32  # N-grams to copy at once. A loop over just one word's would end unpredictably.
 
 
@@ -26,10 +27,8 @@ class Part(NamedTuple):
     unique: np.ndarray  # ...but for this many, which occur nowhere else and were left unnamed.
 
 
-class Counts(NamedTuple):
-    df: np.ndarray  # For each n-gram, how many texts hold it...
-    shared: np.ndarray  # ...and how many of those have a partner that holds it too.
-    common: Lists  # The n-grams that both texts of each pair hold...
+class Common(NamedTuple):
+    ngrams: Lists  # The n-grams that both texts of each pair hold...
     means: np.ndarray  # ...and the geometric mean of their two counts.
 
 
@@ -71,15 +70,20 @@ def name_ngrams(
     return tries, list(on_all_cores(list_ngrams, range(len(words))))
 
 
-def count(part: Part, distinct: int) -> Counts:
-    """Texts 2i and 2i + 1 are pair i."""
-    sizes = sums(part.words, np.diff(part.ngrams.offsets).astype(float))
-    room = int(np.minimum(sizes[::2], sizes[1::2]).sum()) + 1
-    tallies, common, means = np.zeros(distinct, TALLY), np.empty(room, np.uint32), np.empty(room)
-    widest = 2 * int(sizes.max(initial=0))
-    offsets = _tally(*part.words, *part.ngrams, widest, tallies, common, means)
-    size = offsets[-1]
-    return Counts(tallies["df"], tallies["shared"], Lists(common[:size], offsets), means[:size])
+def tally(part: Part, tallies: np.ndarray) -> Iterator[Common]:
+    """Go through the pairs, some at a time, and add to each n-gram's `df` and `shared`."""
+    lengths = sums(part.words, np.diff(part.ngrams.offsets).astype(float)).astype(int)
+    for first in range(0, len(lengths), 2 * PAIRS):
+        own, offsets = (
+            lengths[first : first + 2 * PAIRS],
+            part.words.offsets[first : first + 2 * PAIRS + 1],
+        )
+        room = np.minimum(own[::2], own[1::2]).sum() + 1
+        common, means = np.empty(room, np.uint32), np.empty(room)
+        ends = _tally(
+            part.words.values, offsets, *part.ngrams, first, 2 * own.max(), tallies, common, means
+        )
+        yield Common(Lists(common, ends), means)
 
 
 def sums(lists: Lists, worth: np.ndarray, times: np.ndarray | None = None) -> np.ndarray:
@@ -117,6 +121,7 @@ def _tally(
     text_offsets: np.ndarray,
     ngrams: np.ndarray,
     word_offsets: np.ndarray,
+    first_text: int,
     widest: int,
     tallies: np.ndarray,
     common: np.ndarray,
@@ -128,26 +133,32 @@ def _tally(
     for pair in range(len(offsets) - 1):
         middle = end = index(0)
         for place in range(text_offsets[2 * pair], text_offsets[2 * pair + 2]):
+            prefetch(word_offsets, words[ahead(place, 32, len(words))])
+            for i in range(0, BURST + 1, 16):
+                prefetch(ngrams, word_offsets[words[ahead(place, 16, len(words))]] + i)
             start, stop = word_offsets[words[index(place)]], word_offsets[words[index(place)] + 1]
             for done in range(0, stop - start, BURST):
                 for i in range(index(BURST)):
                     listed[end + index(done) + i] = ngrams[index(start + done) + i]
             end += index(stop - start)
             middle = end if place < text_offsets[2 * pair + 1] else middle
+        for at in range(end):
+            prefetch(tallies, listed[at])
         # Arithmetic, because an `if` on whether an n-gram was met already would be unpredictable.
-        one, two, found = index(2 * pair + 1 << 32), index(2 * pair + 2 << 32), index(0)
+        text, found = first_text + 2 * pair, index(0)
+        one, two = index(text + 1 << 32), index(text + 2 << 32)
         for at in range(middle):
-            tally = tallies[listed[at]]
-            tally.count, tally.df = max(tally.count, one) + index(1), tally.df + (tally.count < one)
+            ngram = tallies[listed[at]]
+            ngram.count, ngram.df = max(ngram.count, one) + index(1), ngram.df + (ngram.count < one)
         for at in range(middle, end):
-            tally = tallies[listed[at]]
-            common[size + found], before[found] = listed[at], (last := tally.count)
+            ngram = tallies[listed[at]]
+            common[size + found], before[found] = listed[at], (last := ngram.count)
             found += index(last - one < two - one)
-            tally.count, tally.df = max(last, two) + index(1), tally.df + (last < two)
+            ngram.count, ngram.df = max(last, two) + index(1), ngram.df + (last < two)
         for at in range(found):
-            tally = tallies[common[size + at]]
-            means[size + at] = np.sqrt(float(np.uint32(before[at])) * np.uint32(tally.count))
-            tally.shared += 2
+            ngram = tallies[common[size + at]]
+            means[size + at] = np.sqrt(float(np.uint32(before[at])) * np.uint32(ngram.count))
+            ngram.shared += 2
         size += found
         offsets[pair + 1] = size
     return offsets

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strlib.compiled import index, kernel, on_all_cores
+from strlib.compiled import ahead, index, kernel, on_all_cores, prefetch
 from strlib.ngrams.hashing import home, table_size
 from strlib.ngrams.symbols import IS_SPACE, Sides, chunks
 from strlib.utf8 import TABULATED, as_points, decode_normalised, nfc_traits
@@ -112,6 +112,8 @@ def _number(
     """
     mask, distinct, one = index(len(table) - 1), index(0), index(1)
     for place in range(len(numbers)):
+        prefetch(table, home(found[ahead(place, 24, len(numbers))].hash, mask))
+        prefetch(found, table[home(found[ahead(place, 12, len(numbers))].hash, mask)] - one)
         word = found[place]
         slot = home(word.hash, mask)
         while table[slot]:  # A word's number plus one.

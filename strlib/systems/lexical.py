@@ -18,7 +18,7 @@ from strlib.ngrams.folding import fold, lower
 from strlib.ngrams.scoring import ratio
 from strlib.ngrams.symbols import Sides, as_sides, chunks
 from strlib.ngrams.vocabulary import Learned, Ngram, Trie, merge, places_in, spell
-from strlib.ngrams.within_words import Counts, Part, count, name_ngrams, sums
+from strlib.ngrams.within_words import TALLY, Common, Part, name_ngrams, sums, tally
 from strlib.systems.ngram import TextStatistics
 from strlib.utf8 import Column
 
@@ -46,15 +46,14 @@ class Lexical(TextStatistics):
         self.learns_from_texts = self.idf or self.co_occurrence
 
     def learn(self, sides: Sides) -> Learned:
-        tries, df, shared = [], [], []
+        tries, counts = [], []
         for block in chunks(sides, BLOCK):
-            own, parts, counts = self._count(block, name_all=True)
+            own, parts = self._name(block, name_all=True)
             tries += own
-            df.append(sum(each.df for each in counts))
-            shared.append(sum(each.shared for each in counts))
-            del parts, counts  # Or they would still be held while the next block is counted.
-        learned = merge(tries, df=np.hstack(df), shared=np.hstack(shared))
-        return learned | {"texts": np.array(2 * len(sides[0]))}
+            counts.append(_count(own, parts, keep=False)[0])
+            del parts  # Or they would still be held while the next block is named.
+        df, shared = np.hstack(counts)
+        return merge(tries, df=df, shared=shared) | {"texts": np.array(2 * len(sides[0]))}
 
     def predict(self, texts1: Column, texts2: Column) -> np.ndarray:
         blocks = chunks(sides := as_sides(texts1, texts2), BLOCK)
@@ -62,17 +61,19 @@ class Lexical(TextStatistics):
         return np.concatenate([self._scores(block, learned) for block in blocks])
 
     def contributions(self, text1: str, text2: str) -> dict[Ngram, float]:
-        tries, (part,), (counts,) = self._count(as_sides([text1], [text2]), name_all=True)
-        weights = self._weights(tries, [counts], 2, self.frozen)
-        shares = 2 * weights[counts.common.values] * counts.means / _totals(part, weights)
+        sides = as_sides([text1], [text2])
+        tries, (part,) = self._name(sides, name_all=True)
+        weights = self._learned_weights(tries, self.frozen or self.learn(sides))
+        (((numbers, (_, size)), means),) = tally(part, np.zeros(len(weights), TALLY))
+        shares = 2 * weights[numbers[:size]] * means[:size] / _totals(part, weights, 0)
         ngrams = list(spell(tries))
-        return {ngrams[at]: share for at, share in zip(counts.common.values, shares, strict=True)}
+        return {ngrams[at]: share for at, share in zip(numbers[:size], shares, strict=True)}
 
     def counts(self, texts: Column) -> csr_array:
         """A row of counts for each text. N-grams that `fit` did not meet follow its vocabulary."""
         from scipy.sparse import csr_array, vstack
 
-        tries, parts = name_ngrams(as_sides(texts), LONGEST, fold if self.folding else lower, True)
+        tries, parts = self._name(as_sides(texts), name_all=True)
         columns, known = _places(tries, self.learned), len(self.learned["ngrams"])
         unseen = np.flatnonzero(columns == known - 1)
         columns[unseen] = known + np.arange(len(unseen))
@@ -94,30 +95,28 @@ class Lexical(TextStatistics):
     def settings(self) -> dict[str, object]:
         return {"ngrams": f"1-{LONGEST}"} | asdict(self) | super().settings()
 
-    def _count(self, sides: Sides, name_all: bool) -> tuple[list[Trie], list[Part], list[Counts]]:
-        tries, parts = name_ngrams(sides, LONGEST, fold if self.folding else lower, name_all)
-        distinct = sum(len(keys) for trie in tries for keys in trie)
-        return tries, parts, list(on_all_cores(lambda part: count(part, distinct), parts))
+    def _name(self, sides: Sides, name_all: bool) -> tuple[list[Trie], list[Part]]:
+        return name_ngrams(sides, LONGEST, fold if self.folding else lower, name_all)
 
-    def _weights(
-        self, tries: list[Trie], counts: list[Counts], texts: int, learned: Learned
-    ) -> np.ndarray:
-        if learned:
-            places = _places(tries, learned)
-            return self.weights(learned["df"][places], learned["shared"][places], learned["texts"])
-        df, shared = np.sum([(each.df, each.shared) for each in counts], axis=0)
-        return self.weights(df, shared, texts)
+    def _learned_weights(self, tries: list[Trie], learned: Learned) -> np.ndarray:
+        places = _places(tries, learned)
+        return self.weights(learned["df"][places], learned["shared"][places], learned["texts"])
 
     def _scores(self, sides: Sides, learned: Learned) -> np.ndarray:
-        tries, parts, counts = self._count(sides, name_all=bool(learned))
-        weights = self._weights(tries, counts, 2 * len(sides[0]), learned)
-        unique = self.weights(np.ones(1), np.zeros(1), 2 * len(sides[0]))
+        texts, (tries, parts) = 2 * len(sides[0]), self._name(sides, name_all=bool(learned))
+        if learned:
+            weights = self._learned_weights(tries, learned)
+            commons: list[Any] = [tally(part, np.zeros(len(weights), TALLY)) for part in parts]
+        else:
+            (df, shared), commons = _count(tries, parts, keep=True)
+            weights = self.weights(df, shared, texts)
+        (unique,) = self.weights(np.ones(1), np.zeros(1), texts)
 
         def score(number: int) -> np.ndarray:
-            shared = sums(counts[number].common, weights, counts[number].means)
-            return ratio(2 * shared, _totals(parts[number], weights, unique)).clip(max=1)
+            shared = [sums(ngrams, weights, means) for ngrams, means in commons[number]]
+            return ratio(2 * np.hstack([[], *shared]), _totals(parts[number], weights, unique))
 
-        return np.concatenate(list(on_all_cores(score, range(len(parts)))))
+        return np.concatenate(list(on_all_cores(score, range(len(parts))))).clip(max=1)
 
 
 def idf(df: np.ndarray, texts: Any) -> np.ndarray:
@@ -125,11 +124,24 @@ def idf(df: np.ndarray, texts: Any) -> np.ndarray:
     return np.log((texts + UNSEEN_TEXTS) / np.maximum(df, 1))
 
 
+def _count(
+    tries: list[Trie], parts: list[Part], keep: bool
+) -> tuple[np.ndarray, list[list[Common]]]:
+    """Two rows, `df` and `shared`; and if they are to be kept, what each pair has in common."""
+    tallies = np.zeros((len(parts), sum(len(keys) for trie in tries for keys in trie)), TALLY)
+
+    def count(number: int) -> list[Common]:
+        return [common for common in tally(parts[number], tallies[number]) if keep]
+
+    commons = list(on_all_cores(count, range(len(parts))))
+    return np.array([sum(tallies["df"]), sum(tallies["shared"])]), commons
+
+
 def _places(tries: list[Trie], learned: Learned) -> np.ndarray:
     return np.concatenate([places_in(learned["ngrams"], trie) for trie in tries])
 
 
-def _totals(part: Part, weights: np.ndarray, unique: Any = 0) -> np.ndarray:
+def _totals(part: Part, weights: np.ndarray, unique: float) -> np.ndarray:
     """Σ w (a + b), for each pair."""
     by_text = sums(part.words, sums(part.ngrams, weights) + unique * part.unique)
     return by_text[::2] + by_text[1::2]

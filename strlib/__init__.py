@@ -7,15 +7,29 @@ from strlib.errors import StrlibError
 
 if TYPE_CHECKING:
     from strlib.corpora import load
+    from strlib.evaluation import evaluate
     from strlib.reading import read_pairs
     from strlib.stats import compare, spearman
     from strlib.systems import fit, relatedness
+    from strlib.systems.explain import explain
 
 __version__ = "0.1.0"
-__all__ = ["StrlibError", "compare", "fit", "load", "read_pairs", "relatedness", "spearman"]
+__all__ = [
+    "StrlibError",
+    "compare",
+    "evaluate",
+    "explain",
+    "fit",
+    "load",
+    "read_pairs",
+    "relatedness",
+    "spearman",
+]
 
 _HOMES = {
     "compare": "stats",
+    "evaluate": "evaluation",
+    "explain": "systems.explain",
     "fit": "systems",
     "load": "corpora",
     "read_pairs": "reading",

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import strlib
+import strlib.systems
 from strlib import StrlibError, corpora
 from strlib.corpora import semrel
 from strlib.evaluation.experiment import Experiment
@@ -116,7 +117,7 @@ def test_training_never_includes_the_split_predicted_or_the_target_language():
     experiment = Experiment("sample", "eng")
     assert set(experiment.training("test").split) == {"train", "dev"}
     assert set(experiment.training("dev").split) == {"train"}
-    others = experiment.training(other_languages=True)
+    others = experiment.training(system=strlib.systems.create("crosslingual"))
     assert (set(others.language), set(others.split)) == ({"arb", "hin"}, {"train", "dev"})
 
 
@@ -133,7 +134,7 @@ def test_every_semrel_file_loads_and_matches_its_checksum():
 @pytest.mark.semrel
 def test_spanish_is_predicted_on_test_and_evaluated_on_dev():
     spanish = Experiment("semrel", "esp")
-    assert spanish.title == "Spanish dev (test is unlabelled)"
+    assert spanish.title == "Spanish dev"
     assert (len(spanish.predict("satlab")), len(spanish.predict_all("satlab", "test"))) == (
         140,
         600,

@@ -6,22 +6,25 @@ import shutil
 import subprocess
 import sys
 
+import matplotlib.pyplot as plt
 import nbformat
 import pandas as pd
 import papermill
 import pytest
+import tiny_models
 
 import strlib
 from strlib import corpora
 from strlib.cli import main
-from strlib.errors import StrlibError
-from strlib.files import NOTEBOOKS
+from strlib.errors import NotApplicable, StrlibError
+from strlib.files import NOTEBOOKS, write_text
 from strlib.runner.copies import has_tag
 from strlib.runner.notebook import Notebook
+from strlib.stats import rho
 from strlib.study import Study
+from strlib.study.narrative import check
 
 EVERY = sorted(NOTEBOOKS.glob("*.ipynb"))
-SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 NEEDS = {"05_siamese": pytest.mark.neural, "09_replication": pytest.mark.semrel}
 HOSTILE = "<script>alert(1)</script> costs $x$ &amp; *more*"
 OWN_SYSTEM = """
@@ -49,28 +52,154 @@ def test_a_committed_notebook_is_clean(path):
     assert not any(has_tag(cell, "injected-parameters") for cell in notebook.cells)
     counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
-    assert 2 <= sum(has_tag(cell, "solution") for cell in notebook.cells) <= 3
+    assert any(has_tag(cell, "findings") for cell in notebook.cells)
 
 
+@pytest.mark.parametrize("path", EVERY, ids=lambda path: path.stem)
+def test_an_exercise_has_a_start_a_check_and_a_solution_that_imports_nothing(path):
+    cells = nbformat.read(path, 4).cells
+    starts = [at for at, cell in enumerate(cells) if has_tag(cell, "exercise")]
+    assert len(starts) >= 2
+    for at in starts:
+        parts = [(*cell.metadata.tags, cell.cell_type) for cell in cells[at + 1 : at + 4]]
+        assert parts == [("answer", "code"), ("check", "code"), ("solution", "code")]
+        assert "import " not in cells[at + 3].source
+
+
+def run_here(path, **parameters):
+    """Run a notebook's cells in this process, with each check again after its solution."""
+    variables, check = {}, None
+    for cell in nbformat.read(path, 4).cells:
+        if cell.cell_type == "code":
+            exec(cell.source, variables)
+            check = cell.source if has_tag(cell, "check") else check
+            if has_tag(cell, "solution"):
+                exec(check, variables)
+            if has_tag(cell, "parameters"):
+                variables |= {k: v for k, v in parameters.items() if k in variables}
+    plt.close("all")
+    return variables
+
+
+# What the solutions say in words, as conditions on the names that they leave behind.
+CLAIMS = {
+    "00": "place == 2 and change == 0 and abs(pearson_change) > 0.01",
+    "01": "best > 0.99 and abs(by_length) < 0.35",
+    "02": "(fives == 0).any() and found.p > 0.05 and (gain > 0 or language != 'eng')"
+    " and times_as_wide > 1.5",
+    "03": "abs(change) < 0.03 and link < -0.4",
+    "04": "at_the_bottom > 0 > at_the_top and agreement > 0.5",
+    "05": "abs(inverted + table1.spearman[0]) < 1e-9 and agreement > 0.7",
+    "06": "loss > 0 and np.allclose(frozen, together) and gain != ingredients.difference[1]",
+    "07": "(round(r, 2), round(without, 2)) == (0.71, 0.46) and abs(median_r) < 0.15",
+    "08": "abs(threshold - 0.55) < 0.02 and abs(left - rho(predicted, pairs.score)) < 0.1",
+    "09": "changed > 0 and second < first",
+    "10": "best > 0.1 and mean < three.table.spearman[-3:].iloc[:2].mean()",
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::FutureWarning")
 @pytest.mark.parametrize(
-    "path", [pytest.param(path, id=path.stem, marks=NEEDS.get(path.stem, ())) for path in EVERY]
+    ("path", "language"),
+    [
+        pytest.param(path, language, id=f"{path.stem}-{language}", marks=NEEDS.get(path.stem, ()))
+        for path in EVERY
+        for language in (["eng", "arb", "hin"] if Notebook.read(path).per_language else [""])
+    ],
 )
-def test_a_notebook_runs_under_plain_papermill_with_its_solutions(path, tmp_path):
-    notebook = nbformat.read(path, 4)
-    solutions = "".join(cell.source for cell in notebook.cells if has_tag(cell, "solution"))
-    blocks = re.findall("```python\n(.*?)```", solutions, re.DOTALL)
-    assert len(blocks) >= 2
-    notebook.cells += map(nbformat.v4.new_code_cell, blocks)
-    nbformat.write(notebook, tmp_path / "in.ipynb")
-    wanted = {"corpus": "sample", "resamples": 200, "encoder": SMALL_MODEL, "neural": False}
+def test_a_notebook_runs_and_its_solutions_are_true(path, language, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("strlib.plots.save", lambda figure, png, caption: write_text(png, ""))
+    wanted = {"corpus": "sample", "language": language, "resamples": 500, "out": str(tmp_path)}
+    if path.stem == "05_siamese":
+        wanted["encoder"] = "sentence-transformers/all-MiniLM-L6-v2"
     if path.stem == "09_replication":
         wanted |= {"corpus": "semrel", "languages": "amh,esp"}
-    parameters = {name: wanted[name] for name in wanted.keys() & Notebook.read(path).defaults}
-    done = papermill.execute_notebook(
-        tmp_path / "in.ipynb", None, parameters, cwd=tmp_path, progress_bar=False
+    variables = run_here(path, **wanted)
+    assert eval(CLAIMS[path.stem[:2]], variables)
+    checks = re.findall("There is no answer yet|That is [^.]*", capsys.readouterr().out)
+    assert checks == ["There is no answer yet", "That is right"] * 2
+
+
+@pytest.mark.neural
+def test_each_ladder_ends_in_its_system_and_met_pairs_are_set_aside(tmp_path, monkeypatch):
+    monkeypatch.setenv("STRLIB_CACHE", str(tmp_path / "cache"))
+    train, dev, test = (strlib.load("sample", "eng", name).head(30) for name in corpora.SPLITS)
+    test.loc[:3, ["text2", "text1"]] = train.loc[:3, ["text1", "text2"]].to_numpy()
+    test.loc[10:14, "text1"] = dev.text2[:5].to_numpy()
+    (tmp_path / "corpus").mkdir()
+    for name, pairs in {"x_train": train, "x_dev": dev, "x_test": test, "y_train": dev}.items():
+        pairs.to_csv(tmp_path / f"corpus/{name}.csv", index=False)
+    options = {"language": "x", "neural": True, "encoder": tiny_models.bi_encoder(tmp_path / "m")}
+    found = run_here(
+        EVERY[6], corpus=str(tmp_path / "corpus"), out=str(tmp_path), resamples=50, **options
     )
-    assert all(cell.outputs for cell in done.cells[-len(blocks) :])
+    ends, pairs = found["ingredients"].groupby("system").spearman.last(), found["pairs"]
+    assert (len(pairs), len(ends)) == (60, 4)
+    for name in ("lexical", "unsupervised", "crosslingual"):
+        scores = strlib.relatedness(pairs.text1, pairs.text2, found["experiment"].fitted(name))
+        assert ends[name] == pytest.approx(rho(scores, pairs.score))
+    familiarity = pd.read_csv(tmp_path / "results/supervised_familiarity.csv")
+    assert familiarity.n.tolist() == [30, 30, 26, 26, 21, 21]
+    assert familiarity.learned_from.unique().tolist() == ["train and dev", "train"]
+
+
+def test_a_check_turns_down_a_wrong_answer(capsys):
+    for answer in (0.6, "half", [0.5, 0.5], 0.501):
+        check(answer, 0.5)
+    assert capsys.readouterr().out.splitlines() == ["That is not it yet."] * 3 + ["That is right."]
+
+
+def test_plain_papermill_takes_lists_and_a_students_names(tmp_path):
+    notebook = nbformat.read(NOTEBOOKS / "10_my_system.ipynb", 4)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("results, neural, language = [], 1, None"))
+    nbformat.write(notebook, tmp_path / "in.ipynb")
+    lists = {"languages": ["eng", "arb"], "systems": ["satlab(longest=3, shortest=2)", "lexical"]}
+    done = papermill.execute_notebook(
+        tmp_path / "in.ipynb", None, lists, cwd=tmp_path, progress_bar=False
+    )
     assert "Warning:" not in json.dumps([cell.get("outputs") for cell in done.cells])
+    (saved,) = tmp_path.glob("runs/sample/by_hand/10_my_system/*/results/my_system.csv")
+    table = pd.read_csv(saved)
+    assert (set(table.language), table.system.nunique()) == ({"eng", "arb", "mean"}, 4)
+
+
+def test_runs_by_hand_and_like_named_systems_keep_their_files_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    variants = [{}, {"split": "dev"}, {"system": "m:Mine"}, {"system": "m:MINE"}, {"seed": 1}]
+    folders = {str(Study("any", "sample", "eng", **each).folder).lower() for each in variants}
+    assert len(folders) == len(variants)
+    (tmp_path / "alike.py").write_text(OWN_SYSTEM + "A_b = A__b = a_B = Matcher")
+    study = Study("any", "sample", "eng", systems="alike:A_b,alike:A__b,alike:a_B", resamples=9)
+    study.record(["satlab"], "satlab")
+    assert len({path.name.lower() for path in study.folder.glob("results/predictions/*")}) == 4
+
+
+def test_the_documented_form_of_a_users_notebook(tmp_path):
+    study = Study.begin(
+        "mine", {"corpus": "sample", "language": "hin", "out": str(tmp_path), "x": 1}
+    )
+    experiment = study.introduce()
+    study.save(experiment.pairs[["pair_id"]], "ids")
+    study.show(plt.subplots()[1], "blank")
+    assert list(pd.read_csv(tmp_path / "results/ids.csv")) == ["language", "pair_id"]
+    assert (tmp_path / "figures/blank.pdf").is_file()
+
+
+@pytest.mark.parametrize("path", [EVERY[3], EVERY[4], EVERY[6]], ids=lambda path: path.stem)
+def test_identical_texts_are_skipped_with_a_reason(path, tmp_path):
+    same = pd.DataFrame({"text1": "A kite.", "text2": "A kite.", "score": range(30)})
+    same.to_csv(tmp_path / "same.csv", index=False)
+    with pytest.raises(NotApplicable, match="constant"):
+        run_here(path, corpus=str(tmp_path / "same.csv"), language="same", out=str(tmp_path))
+
+
+@pytest.mark.semrel
+def test_a_dev_run_gives_a_users_system_no_test_score(tmp_path):
+    options = {"split": "dev", "languages": "amh,kin", "systems": "satlab(longest=2)"}
+    variables = run_here(EVERY[7], resamples=9, out=str(tmp_path), **options)
+    assert set(variables["ours"].origin) == {"data/results"}
+    assert not any("longest=2" in path.read_text() for path in tmp_path.glob("results/*"))
 
 
 def test_parameters_of_the_wrong_type_are_refused():
@@ -86,7 +215,7 @@ def test_relative_paths_mean_the_same_from_the_root_and_from_notebooks(tmp_path,
         monkeypatch.chdir(folder)
         studies.append(Study("any", corpus="mine.csv", language="mine"))
     assert studies[0].folder == studies[1].folder
-    assert [len(study.experiment.pairs) for study in studies] == [120, 120]
+    assert [len(study.introduce().pairs) for study in studies] == [120, 120]
 
 
 def test_a_users_file_system_and_submission_get_the_whole_analysis(tmp_path):

@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 
 import strlib
 from strlib import StrlibError, systems
-from strlib.analyses import ingredients
 from strlib.cli import main
 from strlib.evaluation.experiment import Experiment
 from strlib.files import DATA
@@ -213,44 +212,6 @@ def test_a_wrong_ingredient_is_one_line():
     ]:
         with pytest.raises(StrlibError, match=r"choose from|must"):
             systems.create(name)
-
-
-def test_each_ladder_of_ingredients_ends_in_its_system(toy_encoder):
-    experiment = Experiment("sample", "eng", resamples=200)
-    pairs = ingredients.development(experiment)
-    assert set(pairs.split) == {"train", "dev"}
-    steps = {"lexical": ingredients.lexical_steps(pairs)}
-    steps |= ingredients.neural_steps(experiment, pairs, NAMES)
-    gains = ingredients.gains(experiment, pairs, steps)
-    for name in ("lexical", "unsupervised", "crosslingual"):
-        rows, first = gains[gains.system == name], next(iter(steps[name].values()))
-        whole = rho(experiment.fitted(name).predict(*ingredients.texts_of(pairs)), pairs.score)
-        assert rows.spearman.iloc[-1] == pytest.approx(whole)
-        assert rows.difference.sum() == pytest.approx(whole - rho(first, pairs.score))
-    assert gains.ingredient.iloc[-1] == "second encoder"
-
-
-def test_pairs_and_sentences_met_in_training_are_set_aside(toy_encoder, tmp_path):
-    train, dev, test = invented(60, 1), invented(20, 2), invented(30, 3)
-    test.loc[:3, ["text2", "text1"]] = train.loc[:3, ["text1", "text2"]].to_numpy()
-    test.loc[10:14, "text1"] = dev.text2[:5].to_numpy()
-    for split, pairs in {"train": train, "dev": dev, "test": test}.items():
-        pairs.drop(columns="language").to_csv(tmp_path / f"xx_{split}.csv", index=False)
-    experiment = Experiment(str(tmp_path), "xx", resamples=200)
-    table = ingredients.familiarity(experiment)
-    assert table.n.tolist() == [30, 26, 21] * 2
-    assert table.learned_from.unique().tolist() == ["train and dev", "train"]
-    assert ingredients.coverage(experiment).n.tolist() == [30, 20]
-
-
-def test_a_track_mean_needs_all_its_languages():
-    languages = ingredients.TRACK_LANGUAGES["A"].split()
-    rows = [("supervised", code, "test", 0.5) for code in languages]
-    rows += [("supervised", "esp", "test", 0.0), ("supervised", "amh", "dev", 0.9)]
-    scores = pd.DataFrame(rows, columns=["system", "language", "split", "spearman"])
-    means = ingredients.track_means(scores).loc["supervised"]
-    assert means["test"] == 0.5
-    assert np.isnan(means["dev"])
 
 
 @pytest.mark.neural

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strlib import StrlibError
-from strlib.analyses import ysp
 from strlib.errors import NotApplicable
 from strlib.evaluation.experiment import Experiment
 from strlib.neural import Encoder
@@ -61,12 +60,13 @@ def test_our_dense_unit_never_inverts_whatever_the_labels(seed, scale, direction
 
 def test_the_authors_training_changes_only_the_sign_and_can_leave_it_wrong(pairs):
     system = YSP().fit(pairs[:200])
-    starts = ysp.random_starts(system, count=12)
-    ours = ysp.learning_curve(system)
-    assert ours["spearman"].nunique() == 1
-    assert ours["training_mse"].is_monotonic_decreasing
-    assert np.allclose(starts["spearman"], -np.sign(starts["weight"]) * ours["spearman"][0])
-    assert (starts.query("epoch == 3")["spearman"] < 0).any()
+    distances, gold = system.distances(pairs.text1, pairs.text2)[:200], pairs.score[:200].to_numpy()
+    ours, rng, ends = rho(system.heads[-1](distances), gold), np.random.default_rng(0), []
+    for seed in range(12):
+        unit = head.train(head.random_start(rng), distances, gold, seed, keep_sign=False)[-1]
+        ends.append(rho(unit(distances), gold))
+        assert ends[-1] == pytest.approx(-np.sign(unit.weight) * ours)
+    assert min(ends) < 0 < max(ends)
 
 
 def test_ysp_holds_out_a_fifth_of_train_and_leaves_dev_alone(pairs):
@@ -140,16 +140,7 @@ def test_the_tower_stops_early_on_noise(pairs):
 
 def test_no_training_split_is_one_line(pairs, tmp_path):
     pairs.to_csv(tmp_path / "xx_test.csv", index=False)
-    with pytest.raises(NotApplicable, match=r"^xx has no training split to learn from$"):
+    with pytest.raises(
+        NotApplicable, match=r"^the language has no earlier training split to learn from$"
+    ):
         Experiment(str(tmp_path), "xx").fitted("ysp")
-
-
-def test_the_hardest_pairs_are_judged_against_a_fair_control():
-    generator = np.random.default_rng(0)
-    gold = pd.Series(generator.random(4000))
-    shrunk = 0.5 + (gold - 0.5) / 2 + generator.normal(0, 0.02, 4000)
-    rest, top = ysp.hardest(gold, shrunk.to_numpy()).query("measure == 'score'").itertuples()
-    assert rest.low > 0.05
-    assert abs(top.difference) < 0.01
-    lopsided = gold + generator.normal(0, 0.2, 4000) * (gold < 0.3)
-    assert (ysp.hardest(gold, lopsided.to_numpy())["low"] > 0).all()

@@ -3,9 +3,11 @@
 import unicodedata
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
-from strlib.evaluation.experiment import Experiment
+from strlib.evaluation import Experiment
+from strlib.stats.recurrence import Texts, standard_errors
 from strlib.systems import relatedness
 
 FEATURES = {
@@ -78,21 +80,19 @@ def percentiles(values: pd.Series) -> pd.Series:
     return 100 * (values.rank() - 0.5) / len(values)
 
 
-def band_means(by: pd.Series, values: pd.Series, bands: int = 5) -> pd.DataFrame:
+def band_means(
+    by: pd.Series, values: pd.Series, texts: Texts | None = None, bands: int = 5
+) -> pd.DataFrame:
     """The mean of `values` in bands of `by`, with a 95% t interval. Tied pairs share a band."""
     from scipy.special import stdtrit
 
     band = (percentiles(by) * bands // 100).rename("band")
-    table = values.groupby(band).agg(["size", "mean", "sem"])
-    half = table.pop("sem") * stdtrit(table["size"] - 1, 0.975)
-    table = table.assign(low=table["mean"] - half, high=table["mean"] + half)
+    table = values.groupby(band).agg(["size", "mean"]).rename(columns={"size": "n"})
     table.insert(0, "middle", by.groupby(band).median())
     # A band of one pair has no interval, and would give away that pair's gold score.
-    return table[table["size"] > 1].rename(columns={"size": "n"}).reset_index(drop=True)
-
-
-def gold_by_feature(pairs: pd.DataFrame, bands: int = 5) -> pd.DataFrame:
-    """The mean gold percentile in bands of each feature."""
-    measured, gold = features(pairs), percentiles(pairs["score"])
-    tables = [band_means(measured[name], gold, bands).assign(by=name) for name in FEATURES]
-    return pd.concat(tables, ignore_index=True)
+    table = table[table["n"] > 1]
+    sizes, is_in = table[["n"]].to_numpy(), band.to_numpy() == table.index.to_numpy()[:, None]
+    influences = is_in * (values.to_numpy() - table[["mean"]].to_numpy())
+    errors = standard_errors(influences / np.sqrt(sizes * (sizes - 1)), texts)
+    half = errors * stdtrit(table["n"] - 1, 0.975)
+    return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index(drop=True)

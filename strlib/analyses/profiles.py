@@ -2,6 +2,7 @@
 
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,9 @@ from strlib import systems
 from strlib.analyses import published
 from strlib.corpora import LANGUAGE_NAMES
 from strlib.errors import StrlibError
-from strlib.evaluation.experiment import Experiment
+from strlib.evaluation import Experiment, evaluate_on
+from strlib.evaluation.predicted import Predicted
+from strlib.evaluation.results import SCORE
 from strlib.reading import parse_numbers, read_table
 
 TRACKS = {"A": "supervised", "B": "unsupervised", "C": "cross-lingual"}
@@ -70,42 +73,52 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
 
 
 def our_scores(
-    experiments: list[Experiment], names: list[str], earlier: pd.DataFrame
+    experiments: list[Experiment], named: dict[str, Any], earlier: pd.DataFrame
 ) -> pd.DataFrame:
-    """SemRel test scores: those that `earlier` has from this run, then `names` computed now.
+    """SemRel test scores: those that `earlier` has from this run, then `named` computed now.
 
     Any other system comes from `data/results`, whole: one profile never mixes the two origins.
     """
-    earlier = earlier.reindex(columns=["system", "language", "split", "spearman", "origin"])
+    earlier = earlier.reindex(columns=[*SCORE, "origin"])
     earlier = earlier[earlier["split"] == "test"]
     tables = [earlier[earlier["origin"] == "this run"]]
     for experiment in filter(lambda experiment: experiment.is_official, experiments):
         done = set(tables[0].loc[tables[0]["language"] == experiment.language, "system"])
-        wanted = [name for name in [*names, *experiment.submissions] if name not in done]
-        if usable := experiment.applicable(wanted)[0]:
-            tables.append(experiment.scores(usable).assign(origin="this run"))
+        wanted = {name: system for name, system in named.items() if name not in done}
+        tables.append(evaluate_on([experiment], wanted, None).table.assign(origin="this run"))
     tables.append(earlier[~earlier["system"].isin(pd.concat(tables)["system"])])
-    return pd.concat(tables, ignore_index=True)[earlier.columns]
+    filled = [table for table in tables if len(table)] or tables
+    return pd.concat(filled, ignore_index=True)[earlier.columns]
 
 
-def with_ours(teams: pd.DataFrame, ours: pd.DataFrame, submitted: pd.DataFrame) -> pd.DataFrame:
-    """Put each of our systems in its track. A submission that names no track joins all three."""
-    named_tracks = submitted.groupby("name")["track"].first()
+def with_ours(teams: pd.DataFrame, ours: pd.DataFrame, named: dict[str, Any]) -> pd.DataFrame:
+    """Put each of our systems in its track, for the languages that the track has."""
     tables = [teams]
     for name, rows in ours[ours["system"] != "overlap"].groupby("system", sort=False):
-        for track in (named_tracks[name] or TRACKS) if name in named_tracks else _track(str(name)):
-            entered = teams.loc[teams["track"] == track, "language"]
-            rows = rows.assign(track=track, team=f"{name} (here)", kind=OURS)
-            tables.append(rows.loc[rows["language"].isin(entered), COLUMNS])
+        if name in named or name in systems.SYSTEMS:  # Else a variant that some notebook scored.
+            for track in tracks_of(named.get(str(name), name)):
+                entered = teams.loc[teams["track"] == track, "language"]
+                rows = rows.assign(track=track, team=f"{name} (here)", kind=OURS)
+                tables.append(rows.loc[rows["language"].isin(entered), COLUMNS])
     return pd.concat(tables, ignore_index=True)
 
 
-def _track(name: str) -> str:
-    if ":" not in name and name not in systems.SYSTEMS:
-        return ""  # A variant that a notebook scored, not a system.
-    if systems.declares(name, "other_languages"):
+def tracks_of(system: Any) -> str:
+    """A system's track follows from what it learns. Predictions that name none join all three."""
+    if isinstance(system, Predicted):
+        return system.track or "".join(TRACKS)
+    if systems.declares(system, "other_languages"):
         return "C"
-    return "A" if systems.declares(name, "needs_labels") else "B"
+    return "A" if systems.declares(system, "needs_labels") else "B"
+
+
+def mean_score(scores: pd.DataFrame, languages: list[str]) -> pd.DataFrame:
+    """The mean of each system that has all these languages, with an interval made from theirs."""
+    rows = scores[scores["language"].isin(languages)]
+    each = rows.assign(square=((rows["high"] - rows["low"]) / 2) ** 2).groupby("system", sort=False)
+    mean, half = each["spearman"].mean(), np.sqrt(each["square"].sum()) / len(languages)
+    table = pd.DataFrame({"spearman": mean, "low": mean - half, "high": mean + half})
+    return table[each.size() == len(languages)].reset_index()
 
 
 def wide(scores: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,17 @@ def read(name: str) -> pd.DataFrame:
     return pd.read_csv(DATA / "published" / f"{name}.csv")
 
 
+def ceilings() -> pd.DataFrame:
+    """The highest correlation that each SemRel language's noisy labels allow.
+
+    The published figure compares two halves of the judgements. Spearman and Brown's formula gives
+    the reliability of the whole, and the ceiling is its square root.
+    """
+    table = read("reliability").rename(columns={"split_half_reliability": "reliability"})
+    whole = 2 * table["reliability"] / (1 + table["reliability"])
+    return table[["language", "reliability"]].assign(ceiling=whole**0.5)
+
+
 def satlab_table(language: str) -> dict[str, float]:
     """A column of SATLab's Table 1, by row name. Empty where the paper has none."""
     table = read("satlab_table1")

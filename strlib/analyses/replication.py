@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from strlib.analyses import ablations, published
-from strlib.evaluation.experiment import Experiment
+from strlib.analyses import published
 
 COLUMNS = ["paper", "table", "row", "language", "published", "ours", "low", "high"]
 HOLDS, DIFFERS, UNCHECKED = "holds", "differs", "cannot be checked here"
@@ -23,32 +22,30 @@ def judge(table: pd.DataFrame) -> pd.DataFrame:
     return table[COLUMNS].assign(verdict=verdict, reason=table["reason"])
 
 
-def satlab(effects: pd.DataFrame) -> pd.DataFrame:
-    """Table 1, for the languages of `ablations.across` that the paper has."""
-    ours = ablations.as_printed(effects).rename(columns={"variant": "row"})
+def satlab(rows: pd.DataFrame) -> pd.DataFrame:
+    """Table 1, for the languages of `ablations.paper_rows` that the paper has."""
+    ours = rows.assign(row=rows["variant"], low=rows["ours_low"], high=rows["ours_high"])
     both = published.read("satlab_table1").merge(ours, on=["row", "language"])
     return judge(both.assign(paper="SATLab", table=1, reason=""))
 
 
-def ysp(experiments: list[Experiment], table1: pd.DataFrame, table2: pd.DataFrame) -> pd.DataFrame:
-    """Tables 1 and 2, from `05_siamese`'s tables and any submission named YSP."""
-    by_language = {experiment.language: experiment for experiment in experiments}
+def ysp(languages: list[str], table1: pd.DataFrame, table2: pd.DataFrame) -> pd.DataFrame:
+    """Tables 1 and 2, from tables like `05_siamese`'s. The first row for a number counts."""
     tables = {1: table1.reindex(columns=YSP_ROW), 2: table2.reindex(columns=YSP_ROW)}
-    rows = []
-    for number in published.read("ysp_tables").to_dict("records"):
-        if experiment := by_language.get(number["language"]):
-            rows.append(number | _our_ysp(experiment, number["row"], tables[number["table"]]))
+    rows = [
+        number | _our_ysp(number["language"], number["row"], tables[number["table"]])
+        for number in published.read("ysp_tables").to_dict("records")
+        if number["language"] in languages
+    ]
     return judge(pd.DataFrame(rows, columns=[*COLUMNS, "reason"]).assign(paper="YSP"))
 
 
-def _our_ysp(experiment: Experiment, row: str, ours: pd.DataFrame) -> dict[str, object]:
-    if row == "test" and not experiment.is_official:
+def _our_ysp(language: str, row: str, ours: pd.DataFrame) -> dict[str, object]:
+    if (language, row) == ("esp", "test"):
         return {"reason": "the test labels are withheld"}
-    ours = ours[ours["language"] == experiment.language]
+    ours = ours[ours["language"] == language]
     found = ours[ours["row"] == row]
-    if row == "test" and "YSP" in experiment.submissions:  # The team's own predictions.
-        found = experiment.scores(["YSP"]).assign(encoder="USE")
-    elif row == "USE" and found.empty:
+    if row == "USE" and found.empty:
         found = ours[ours["row"] == "distiluse"]
     if found.empty:
         return {"reason": "05_siamese has not been run with this encoder"}

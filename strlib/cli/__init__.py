@@ -12,9 +12,11 @@ from typing import NoReturn
 
 from strlib import __version__
 from strlib.errors import StrlibError
+from strlib.names import listed
 from strlib.registry import SYSTEMS
 
-SYSTEM_HELP = f"{', '.join(SYSTEMS)}, or your own as module:Class"
+SYSTEM_HELP = f"{', '.join(SYSTEMS)}, with any settings as in 'satlab(longest=3)'"
+SYSTEM_HELP += "; your own as module:name; a saved model's file"
 OPTIONS = {
     "text1": "column of the first texts, by name or number",
     "text2": "column of the second texts, by name or number",
@@ -40,10 +42,6 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def comma_separated(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
-
-
 def build_parser() -> Parser:
     parser = Parser(prog="strlib", description="Study semantic textual relatedness.")
     parser.add_argument("--version", action="version", version=f"strlib {__version__}")
@@ -52,7 +50,6 @@ def build_parser() -> Parser:
     run = commands.add_parser("run", help="run the notebooks on a corpus, and write a report")
     add = run.add_argument
     add("corpus", nargs="?", default="sample", help="sample (default), semrel, a file or a folder")
-    add("--languages", type=comma_separated, action="extend", default=[], metavar="eng,amh")
     add("--notebooks", nargs="+", action="extend", default=[], metavar="NAME",
         help="names, numbers, or your own files or folder (default: all)")  # fmt: skip
     add("--neural", action="store_true", help="also run the systems that need an encoder")
@@ -74,12 +71,22 @@ def build_parser() -> Parser:
     add("--intervals", action="store_true", help="add Low and High, where the system has them")
     add("-o", "--out", type=Path, help="a CSV file to write (default: standard output)")
 
-    evaluate = commands.add_parser("evaluate", help="rank prediction files against gold scores")
+    evaluate = commands.add_parser("evaluate", help="compare systems, or files of predictions")
     add = evaluate.add_argument
-    add("gold", type=Path)
-    add("predictions", type=Path, nargs="+", metavar="pred")
-    add("--json", action="store_true", help="print a list with one object for each file")
+    add("corpus", help="semrel, sample, a folder, or a file with gold scores")
+    add("systems", nargs="+", metavar="system",
+        help=f"{SYSTEM_HELP}; a file of predictions; or NAME=FOLDER of such files")  # fmt: skip
+    add("--split", help="train, dev or test (default: the last one with scores)")
+    add("--baseline", metavar="NAME", help="compare with this system (default: with the best)")
+    add("--json", action="store_true", help="print a list with an object for each row")
+    add("--latex", type=Path, metavar="FILE", help="also write the table for a paper")
     add("--resamples", type=positive, default=10_000, metavar="N", help="default: %(default)s")
+
+    fit = commands.add_parser("fit", help="learn from files of pairs, and save the model")
+    add = fit.add_argument
+    add("train", type=Path, nargs="+")
+    add("--system", required=True, help="a built-in system that learns from labels or from texts")
+    add("-o", "--out", type=Path, required=True, metavar="FILE", help="such as kin.model")
 
     init = commands.add_parser("init", help="copy the notebooks out, overwriting nothing")
     add = init.add_argument
@@ -87,14 +94,20 @@ def build_parser() -> Parser:
     add("--no-solutions", action="store_true", help="leave out the exercises' solutions")
     add("--sample", action="store_true", help="set them to the offline sample, without outputs")
 
-    for command in (run, score):
-        command.add_argument("--encoder", metavar="NAME", help="a model's name or folder")
-    for command in (score, evaluate):
-        command.add_argument("--seed", type=int, default=0 if command is evaluate else None)
-    for command in (run, score, evaluate):
+    for command in (run, score, evaluate, fit):
+        add = command.add_argument
+        add("--encoder", metavar="NAME", help="a model's name or folder")
+        if command is not run:
+            add("--seed", type=int, help="default: 0")
         reading = command.add_argument_group("for a file of pairs that is ambiguous")
         for name, description in OPTIONS.items():
-            reading.add_argument(f"--{name}", help=description.replace("%", "%%"))
+            reading.add_argument(f"--{name}", help=description)
+    for command in (run, evaluate):
+        add = command.add_argument
+        add("--languages", type=listed, action="extend", default=[], metavar="eng,amh")
+        reading = command.add_argument_group("the same, for a file of predictions")
+        for name in OPTIONS:
+            reading.add_argument(f"--pred-{name}", metavar=name.upper())
     return parser
 
 
@@ -110,7 +123,11 @@ def main(argv: list[str] | None = None) -> int:
         # As an exception, it lets scratch files be removed on the way out.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = build_parser().parse_args(argv)
-    arguments.read_options = {n: v for n in OPTIONS if (v := getattr(arguments, n, None))}
+    arguments.read_options = {
+        name: value
+        for name, value in vars(arguments).items()
+        if value and name.removeprefix("pred_") in OPTIONS
+    }
     # Output is UTF-8 with plain line ends, whatever the locale or the platform.
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")  # type: ignore[union-attr]
     try:
@@ -123,11 +140,8 @@ def main(argv: list[str] | None = None) -> int:
     except (StrlibError, OSError) as error:
         print("strlib:", *str(error).splitlines(), file=sys.stderr)
         return 1
-    except (MemoryError, RecursionError) as error:
-        lacking = (
-            "memory" if isinstance(error, MemoryError) else "room for what is nested so deeply"
-        )
-        print(f"strlib: ran out of {lacking}", file=sys.stderr)
+    except MemoryError:
+        print("strlib: this needs more memory than there is", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("strlib: interrupted", file=sys.stderr)

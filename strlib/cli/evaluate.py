@@ -1,46 +1,60 @@
-"""`strlib evaluate`: systems or prediction files against gold scores."""
+"""`strlib evaluate`: systems, or files of predictions, against gold scores."""
 
 import json
 import sys
 from argparse import Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 
+import pandas as pd
+
+from strlib import corpora
 from strlib.errors import StrlibError
-from strlib.reading import join_predictions, read_pairs
+from strlib.evaluation import evaluate
+from strlib.evaluation.predicted import is_prediction_file
+from strlib.files import write_text
 
 
 def main(arguments: Namespace) -> None:
-    from strlib.stats import compare_all
-
-    pairs = read_pairs(arguments.gold, **arguments.read_options)
-    scored = pairs["score"].notna()
-    if not scored.any():
-        raise StrlibError(f"{arguments.gold} has no gold scores; if it should, pass --score")
-    if unscored := (~scored).sum():
-        print(
-            f"{unscored:,} of {len(pairs):,} pairs have no gold score and are left out",
-            file=sys.stderr,
+    corpus, given = arguments.corpus, arguments.systems
+    if arguments.latex and (arguments.latex.suffix != ".tex" or arguments.latex.is_dir()):
+        raise StrlibError(f"--latex {arguments.latex}: name a .tex file")
+    with redirect_stdout(sys.stderr):  # What a user's system prints is no part of the table.
+        results = evaluate(
+            list(dict.fromkeys(given)),
+            corpus,
+            arguments.languages,
+            arguments.split,
+            arguments.baseline,
+            encoder=arguments.encoder,
+            resamples=arguments.resamples,
+            seed=arguments.seed or 0,
+            read_options=arguments.read_options,
         )
-    names = list(map(str, arguments.predictions))
-    predictions = {name: join_predictions(Path(name), pairs).scores[scored] for name in names}
-    table = compare_all(
-        predictions, pairs["score"][scored], None, arguments.resamples, arguments.seed
-    )
-    table.insert(1, "rank", table["spearman"].rank(ascending=False, method="min").astype(int))
-    if arguments.json:
-        rows = {row["name"]: row for row in table.to_dict("records")}
-        print(json.dumps([rows[name] for name in names], indent=2))
+    for line in results.accounts:
+        print(line, file=sys.stderr)
+    if arguments.latex:
+        write_text(arguments.latex, results.to_latex())
+    table = results.table
+    of_files = corpus not in corpora.BUILT_IN and Path(corpus).is_file()
+    of_files = of_files and all(map(is_prediction_file, given))
+    if not arguments.json:
+        if of_files:
+            results.table = table.sort_values("spearman", ascending=False, kind="stable")
+        print(results)
         return
-    table = table.sort_values("rank")
-    table["p"] = table["p"].map("{:.2g}".format).mask(table["reference"], "")
-    shown = (
-        table.drop(columns="reference")
-        if len(table) > 1
-        else table[["name", "n", "spearman", "low", "high"]]
+    for note in results.omissions():
+        print(note, file=sys.stderr)
+    if of_files:
+        table = _ranked(table, given)
+    print(json.dumps(table.astype(object).where(table.notna(), None).to_dict("records"), indent=2))
+
+
+def _ranked(table: pd.DataFrame, files: list[str]) -> pd.DataFrame:
+    """A row for each argument, in their order, with its rank."""
+    table = table.assign(
+        name=table["system"],
+        rank=table["spearman"].rank(ascending=False, method="min").astype(int),
+        reference=table["system"] == table["baseline"],
     )
-    print(shown.to_string(index=False, float_format="{:.4f}".format))
-    if len(table) > 1:
-        print(
-            "Differences are from the best. p is from a paired bootstrap test, Holm-corrected;",
-            "the 95% intervals are not corrected.",
-        )
+    return pd.DataFrame({"name": files}).merge(table.convert_dtypes(), how="left")

@@ -44,13 +44,13 @@ def load(corpus: str | Path, language: str, split: str = "test", **options: str)
 
 
 def languages(corpus: str | Path) -> list[str]:
-    return sorted({language for language, _ in _contents(corpus)})
+    return sorted({language for language, _ in contents(corpus)})
 
 
 def splits(corpus: str | Path, language: str) -> list[str]:
     check_choice("language", language, languages(corpus))
-    contents = _contents(corpus)
-    return [split for split in SPLITS if (language, split) in contents]
+    present = contents(corpus)
+    return [split for split in SPLITS if (language, split) in present]
 
 
 def locate(corpus: str | Path, language: str, split: str) -> Path:
@@ -68,7 +68,7 @@ def folder_name(corpus: str | Path) -> str:
     return slug(_stem(Path(corpus).resolve()))
 
 
-def _contents(corpus: str | Path) -> Mapping[tuple[str, str], object]:
+def contents(corpus: str | Path) -> Mapping[tuple[str, str], object]:
     return semrel.catalogue() if corpus == "semrel" else _files(corpus)
 
 

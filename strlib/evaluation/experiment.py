@@ -1,61 +1,48 @@
 """One language of one corpus: what is evaluated, what may be learned from, who predicts what."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from strlib import corpora, systems
-from strlib.errors import NotApplicable
-from strlib.reading import join_predictions
-from strlib.stats import RESAMPLES, compare_all
+from strlib.errors import NotApplicable, StrlibError
+from strlib.evaluation.corpus import Corpus
+from strlib.evaluation.predicted import Predicted
+from strlib.stats import RESAMPLES, has_ranking
 
-FEWEST_SCORED = 3
 
-
-@dataclass
 class Experiment:
-    corpus: str
-    language: str
-    chosen_split: str = ""  # Empty: test if it has scores, else dev, else train.
-    encoder: str = ""  # Empty: each system's default.
-    resamples: int = RESAMPLES
-    seed: int = 0
-    read_options: dict[str, str] = field(default_factory=dict)
-    submissions: dict[str, Path] = field(default_factory=dict)  # Name: its test predictions.
+    """An empty `split` is the last one with scores, and an empty `encoder` each system's own."""
 
-    def __post_init__(self) -> None:
-        self.splits = corpora.splits(self.corpus, self.language)
-        self.name = corpora.language_name(self.language)
-        self._loaded: dict[str, pd.DataFrame] = {}
-        self._fitted: dict[tuple[str, str], systems.System] = {}
-        self._predicted: dict[tuple[str, str], np.ndarray] = {}
+    def __init__(
+        self,
+        corpus: Corpus | str | Path,
+        language: str,
+        split: str = "",
+        encoder: str = "",
+        resamples: int = RESAMPLES,
+        seed: int = 0,
+    ) -> None:
+        self.corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+        self.language, self.name = language, corpora.language_name(language)
+        self.splits = self.corpus.splits(language)
+        self.encoder, self.resamples, self.seed = encoder, resamples, seed
+        scored = (each for each in reversed(self.splits) if self.is_scored(each))
+        self.split = split or next(scored, self.splits[-1])  # The one that is evaluated.
+        self._joins: list[str] = []  # How each file of predictions was read and joined.
+        self._kept: dict[tuple[object, str], tuple[Any, systems.System, np.ndarray]] = {}
 
     def load(self, split: str = "") -> pd.DataFrame:
         """Every pair of a split, scored or not. An empty `split` is always the evaluated one."""
-        split = split or self.split
-        if split not in self._loaded:
-            pairs = corpora.load(self.corpus, self.language, split, **self.read_options)
-            self._loaded[split] = pairs
-        return self._loaded[split]
+        if (split := split or self.split) not in self.splits:
+            raise NotApplicable(f"the language has no {split} split, only {', '.join(self.splits)}")
+        return self.corpus.load(self.language, split)
 
     def is_scored(self, split: str = "") -> bool:
-        scores = self.load(split)["score"]
-        return scores.count() >= FEWEST_SCORED and scores.nunique() > 1
-
-    @cached_property
-    def split(self) -> str:
-        """The split that is evaluated."""
-        scored = (split for split in reversed(self.splits) if self.is_scored(split))
-        return self.chosen_split or next(scored, self.splits[-1])
-
-    @property
-    def reported_splits(self) -> list[str]:
-        """The evaluated split and then dev, as far as they have scores."""
-        wanted = dict.fromkeys([self.split, "dev"])
-        return [split for split in wanted if split in self.splits and self.is_scored(split)]
+        return has_ranking(self.load(split)["score"])
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -64,98 +51,78 @@ class Experiment:
 
     @property
     def title(self) -> str:
-        stand_in = self.split != "test" and "test" in self.splits and not self.is_scored("test")
-        return f"{self.name} {self.split}" + " (test is unlabelled)" * stand_in
+        return f"{self.name} {self.split}"
 
     @property
     def is_official(self) -> bool:
         """Whether its scores can stand beside published ones."""
-        return self.corpus == "semrel" and self.split == "test"
+        return self.corpus.source == "semrel" and self.split == "test"
 
-    def training(self, split: str = "", other_languages: bool = False) -> pd.DataFrame:
-        """What may be learned from before predicting `split`, marked by language and split."""
-        if other_languages:
-            sources = [
-                (language, part)
-                for language in corpora.languages(self.corpus)
-                for part in corpora.splits(self.corpus, language)
-                if language != self.language and part != "test"
-            ]
-        else:
-            earlier = self.splits[: self.splits.index(split or self.split)]
-            sources = [(self.language, part) for part in earlier if "train" in earlier]
-        if not sources:
-            lacking = "no other language has a" if other_languages else f"{self.name} has no"
-            raise NotApplicable(f"{lacking} training split to learn from")
-        tables = (
-            corpora.load(self.corpus, language, part, **self.read_options).assign(
-                language=language, split=part
+    def account(self, split: str = "") -> list[str]:
+        """Lines that say what was taken from each file, and what was left out."""
+        pairs = self.load(split)
+        lines = [pairs.attrs["read"], *self._joins]
+        if unscored := pairs["score"].isna().sum():
+            lines.append(
+                f"{unscored:,} of {len(pairs):,} pairs have no gold score and are left out"
             )
-            for language, part in sources
-        )
+        return lines
+
+    def training(self, split: str = "", system: systems.System | None = None) -> pd.DataFrame:
+        """What a system may learn from before predicting `split`, marked by language and split."""
+        earlier = corpora.SPLITS[: corpora.SPLITS.index(split or self.split)]
+        has = {language: self.corpus.splits(language) for language in self.corpus.languages}
+        if system and system.other_languages:
+            earlier, teachers = ("train", "dev"), [each for each in has if each != self.language]
+            lacking = "no other language has a"
+        else:
+            teachers = [each for each in has if "train" in has[each]]
+            own = [self.language] if self.language in teachers else []
+            teachers = teachers if own and system and system.all_languages else own
+            lacking = "the language has no earlier"
+        tables = [
+            self.corpus.load(language, part).assign(language=language, split=part)
+            for language in teachers
+            for part in earlier
+            if part in has[language]
+        ]
+        if not any(table["score"].count() for table in tables):
+            raise NotApplicable(f"{lacking} training split to learn from")
         return pd.concat(tables).dropna(subset="score").reset_index(drop=True)
 
-    def fitted(self, name: str, split: str = "") -> systems.System:
-        """The named system, ready to predict `split`."""
-        key = name, split or self.split
-        if key not in self._fitted:
-            system = systems.create(name, self.encoder, self.seed)
-            if system.needs_labels:
-                systems.learn(system, self.training(split, system.other_languages))
-            self._fitted[key] = system
-        return self._fitted[key]
+    def fitted(self, system: Any, split: str = "") -> systems.System:
+        """A system, named in any way, as it was when it predicted `split`."""
+        return self._run(system, split or self.split)[0]
 
-    def predict_all(self, name: str, split: str = "") -> np.ndarray:
-        """A system's or a submission's score for every pair of a split."""
-        split = split or self.split
-        if (name, split) not in self._predicted:
-            pairs = self.load(split)
-            if name not in self.submissions:
-                scores = systems.predict(self.fitted(name, split), pairs["text1"], pairs["text2"])
-            elif split == "test":
-                scores = join_predictions(self.submissions[name], pairs).scores
-            else:
-                raise NotApplicable(f"it predicts test, but {self.name} is evaluated on {split}")
-            self._predicted[name, split] = scores
-        return self._predicted[name, split]
+    def predict_all(self, system: Any, split: str = "") -> np.ndarray:
+        """Its score for every pair of a split."""
+        return self._run(system, split or self.split)[1]
 
-    def predict(self, name: str, split: str = "") -> np.ndarray:
+    def predict(self, system: Any, split: str = "") -> np.ndarray:
         """Its scores for the scored pairs only, as in `pairs`."""
-        scores = self.predict_all(name, split)[self.load(split)["score"].notna()]
+        scores = self.predict_all(system, split)[self.load(split)["score"].notna().to_numpy()]
         if len(scores) and scores.min() == scores.max():
-            raise NotApplicable(f"{name} gives every pair {scores[0]:g}, so it has no ranking")
+            raise NotApplicable(f"its scores are constant (always {scores[0]:g}), so rank nothing")
         return scores
 
-    def signature(self, name: str, split: str = "") -> str:
-        source = systems.System() if name in self.submissions else self.fitted(name, split)
-        corpus = corpora.folder_name(self.corpus)
-        return systems.signature(
-            name, source, corpus=corpus, resamples=self.resamples, seed=self.seed
-        )
+    def _run(self, system: Any, split: str) -> tuple[systems.System, np.ndarray]:
+        key = system if isinstance(system, str) else id(system), split
+        if key not in self._kept:  # The system is kept too, so that its id stays its own.
+            self._kept[key] = system, *self._predict(system, split)
+        return self._kept[key][1:]
 
-    def compare(
-        self, predictions: dict[str, np.ndarray], reference: str | None = None, split: str = ""
-    ) -> pd.DataFrame:
-        """`compare_all` on a split's scored pairs, with this experiment's resamples and seed."""
-        gold = self.load(split)["score"].dropna()
-        return compare_all(predictions, gold, reference, self.resamples, self.seed)
-
-    def scores(
-        self, names: list[str], reference: str | None = None, split: str = ""
-    ) -> pd.DataFrame:
-        """Rows for `scores.csv`, and each system's paired difference from `reference`."""
-        table = self.compare({name: self.predict(name, split) for name in names}, reference, split)
-        table.insert(1, "language", self.language)
-        table.insert(2, "split", split or self.split)
-        table["signature"] = [self.signature(name, split) for name in names]
-        return table.rename(columns={"name": "system"})
-
-    def applicable(self, names: list[str], split: str = "") -> tuple[list[str], dict[str, str]]:
-        """The systems that can rank a split, and the reason for each of the others."""
-        reasons = {}
-        for name in names:
-            try:
-                self.predict(name, split)
-            except NotApplicable as reason:
-                reasons[name] = str(reason)
-        return [name for name in dict.fromkeys(names) if name not in reasons], reasons
+    def _predict(self, system: Any, split: str) -> tuple[systems.System, np.ndarray]:
+        pairs = self.load(split)
+        if isinstance(system, Predicted):
+            joined = system.join(pairs, self.language, split, **self.corpus.prediction_options)
+            self._joins += filter(None, [joined.account])
+            return systems.System(), joined.scores
+        if "text1" not in pairs:
+            raise StrlibError(f"{self.name} has no texts to score; if it should, pass --text1")
+        made = systems.create(system, self.encoder, self.seed, self.language)
+        if made.needs_labels and not made.learned:
+            train = self.training(split, made)
+            if not isinstance(system, str | type):
+                made = systems.unfitted_copy(made, self.language)
+            systems.learn(made, train)
+        return made, systems.predict(made, pairs["text1"], pairs["text2"])

@@ -1,1 +1,8 @@
-"""Figures. Each function draws and returns its axes; `Study.show` captions and saves them."""
+"""A few general charts over tidy tables. Each returns its axes, and none changes any setting."""
+
+from strlib.plots.charts import bands, comparison, dots, heat_map, outlines, profiles
+from strlib.plots.saving import save
+from strlib.plots.theme import BLUE, GREY, INK, ORANGE, RED, colour, legend, panels
+
+__all__ = ["BLUE", "GREY", "INK", "ORANGE", "RED", "bands", "colour", "comparison", "dots"]
+__all__ += ["heat_map", "legend", "outlines", "panels", "profiles", "save"]

@@ -1,25 +1,24 @@
 """Rank correlations, their intervals, and paired tests."""
 
 from strlib.stats.inference import (
-    RESAMPLES,
+    ALPHA,
     Difference,
     Estimate,
     compare,
-    compare_all,
-    contrasts,
     holm,
     partial_spearman,
     rho,
     spearman,
 )
+from strlib.stats.resampled import RESAMPLES, has_ranking
 
 __all__ = [
+    "ALPHA",
     "RESAMPLES",
     "Difference",
     "Estimate",
     "compare",
-    "compare_all",
-    "contrasts",
+    "has_ranking",
     "holm",
     "partial_spearman",
     "rho",

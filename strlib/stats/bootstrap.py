@@ -12,6 +12,7 @@ import numpy as np
 from strlib.compiled import kernel, on_all_cores
 
 LANES = 64
+STRETCH = 8192  # Pairs whose counts fit in the processor's cache together.
 
 
 def resampled_correlations(
@@ -28,8 +29,9 @@ def resampled_correlations(
         rows = []
         for ties in system_ties:
             spread, together = _rank(*ties, counts, gold_ranks, True)
-            # A resample in which one side is constant shows no order, and counts as 0.
-            rows.append(together / np.sqrt(np.maximum(spread * gold_spread, 1)))
+            # A resample in which one side is constant has no correlation.
+            spreads = spread * gold_spread
+            rows.append(together / np.sqrt(np.where(spreads > 0, spreads, np.nan)))
         return rows
 
     blocks = list(on_all_cores(correlate, range(resamples // LANES + 1)))
@@ -39,8 +41,15 @@ def resampled_correlations(
 def draw_counts(pairs: int, seed: int, block: int) -> np.ndarray:
     """How often each pair (row) is drawn in each resample (column) of one block."""
     # A stream for each block makes the result independent of the number of threads.
-    bits = np.random.SFC64([seed, block]).random_raw(pairs * LANES // 2)
-    counts = _tally(bits.view(np.uint32).reshape(pairs, LANES))
+    stream = np.random.SFC64([seed, block])
+    counts = np.zeros((pairs, LANES), np.uint8)  # 256 draws of one pair has odds below 1e-500.
+    # First how many draws fall in each stretch of the pairs, and then where in it.
+    stretches = np.split(counts, range(STRETCH, pairs, STRETCH))
+    shares = [len(stretch) / pairs for stretch in stretches]
+    hits = np.random.Generator(stream).multinomial(pairs, shares, LANES).T.copy()
+    for stretch, wanted in zip(stretches, hits, strict=True):
+        bits = stream.random_raw(wanted.max() * LANES // 2)
+        _tally(bits.view(np.uint32).reshape(-1, LANES), wanted, stretch)
     if block == 0:
         counts[:, 0] = 1  # The data itself goes first.
     return counts
@@ -54,13 +63,12 @@ def _tie_groups(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _tally(bits: np.ndarray) -> np.ndarray:
-    pairs = np.uint64(len(bits))
-    counts = np.zeros((len(bits), LANES), np.uint8)  # 256 draws of one pair has odds below 1e-500.
-    for draw in range(pairs):
+def _tally(bits: np.ndarray, wanted: np.ndarray, counts: np.ndarray) -> None:
+    pairs, in_every_lane = np.uint64(len(counts)), wanted.min()
+    for draw in range(len(bits)):
         for lane in range(LANES):
-            counts[(bits[draw, lane] * pairs) >> np.uint64(32), lane] += 1
-    return counts
+            if draw < in_every_lane or draw < wanted[lane]:
+                counts[(bits[draw, lane] * pairs) >> np.uint64(32), lane] += 1
 
 
 @kernel

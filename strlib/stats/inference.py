@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from strlib.errors import StrlibError
+from strlib.errors import check_aligned
 from strlib.stats.bootstrap import resampled_correlations
+from strlib.stats.recurrence import Texts
+from strlib.stats.resampled import FEWEST_FOR_INTERVAL, RESAMPLES, Mean, Resampled, rankable
 
 if TYPE_CHECKING:
-    import pandas as pd
     from numpy.typing import ArrayLike
 
-RESAMPLES = 10_000
+ALPHA = 0.05  # A difference is called clear when its p is below this.
+NO_INTERVAL = f"an interval or a test needs at least {FEWEST_FOR_INTERVAL} scored pairs"
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% percentile bootstrap interval."""
+    """A value with its 95% percentile bootstrap interval. If it has none, `reason` says why."""
 
     value: float
     low: float
     high: float
+    reason: str = field(default="", kw_only=True)
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
+        return self._shown("z.3f")
+
+    def _shown(self, form: str) -> str:
+        ends = f"({self.reason})" if self.reason else f"[{self.low:{form}}, {self.high:{form}}]"
+        return f"{self.value:{form}} {ends}"
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,30 @@ class Difference(Estimate):
     p: float
 
     def __str__(self) -> str:
-        return f"{self.value:+.3f} [{self.low:+.3f}, {self.high:+.3f}], p = {self.p:.2g}"
+        return self._shown("+z.3f") + ("" if self.reason else f", p = {self.p:.2g}")
 
 
 def rho(predicted: ArrayLike, gold: ArrayLike) -> float:
     """Spearman's correlation alone, with average ranks for ties."""
-    return float(_correlations({"predicted": predicted}, gold, 0, 0)[0, 0])
+    check_aligned(predicted=predicted, gold=gold)
+    labels, scores = rankable(gold, {"predicted": predicted})
+    return float(resampled_correlations([scores], labels, 0, 0)[0, 0])
 
 
 def spearman(
-    predicted: ArrayLike, gold: ArrayLike, resamples: int = RESAMPLES, seed: int = 0
+    predicted: ArrayLike,
+    gold: ArrayLike,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    *,
+    texts: Texts | None = None,
 ) -> Estimate:
-    """Spearman's correlation, with an interval from resampling the pairs."""
-    return _estimate(_correlations({"predicted": predicted}, gold, resamples, seed)[0])
+    """Spearman's correlation, with an interval from resampling the pairs.
+
+    Pass `texts=(texts1, texts2)`, so that the interval allows for sentences that recur.
+    """
+    resampled = Resampled.correlations({"predicted": predicted}, gold, resamples, seed, texts)
+    return estimate(resampled.sums([1])[0])
 
 
 def compare(
@@ -58,69 +75,55 @@ def compare(
     gold: ArrayLike,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    *,
+    texts: Texts | None = None,
 ) -> Difference:
     """How much higher a's correlation is than b's, judged on the same resamples."""
     both = {"predicted_a": predicted_a, "predicted_b": predicted_b}
-    a, b = _correlations(both, gold, resamples, seed)
-    return _difference(a - b)
-
-
-def compare_all(
-    predictions: Mapping[str, ArrayLike],
-    gold: ArrayLike,
-    reference: str | None = None,
-    resamples: int = RESAMPLES,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """A row for each system: its score, and its difference from `reference` (default: the best).
-
-    `p` is Holm-corrected over the table's comparisons. The intervals are not corrected.
-    """
-    import pandas as pd
-
-    draws = dict(zip(predictions, _correlations(predictions, gold, resamples, seed), strict=True))
-    reference = reference or max(draws, key=lambda name: draws[name][0])
-    rows = []
-    for name, own in draws.items():
-        score, gain = _estimate(own), _difference(own - draws[reference])
-        rows.append((name, np.size(gold), *vars(score).values(), *vars(gain).values()))
-    columns = "name n spearman low high difference difference_low difference_high p"
-    table = pd.DataFrame(rows, columns=columns.split())
-    table["reference"] = table["name"] == reference
-    others = ~table["reference"]
-    table.loc[others, "p"] = holm(table.loc[others, "p"])
-    return table
-
-
-def contrasts(
-    predictions: Sequence[ArrayLike],
-    gold: ArrayLike,
-    weights: Mapping[str, ArrayLike],
-    resamples: int = RESAMPLES,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """Test weighted sums of several systems' correlations against 0. `p` is Holm-corrected."""
-    import pandas as pd
-
-    numbered = {f"system {number}": scores for number, scores in enumerate(predictions)}
-    draws = _correlations(numbered, gold, resamples, seed)
-    rows = []
-    for name, row in weights.items():
-        # Rounding turns a sum that cancels on paper into a true 0, which has no sign to test.
-        summed = (np.asarray(row)[:, None] * draws).sum(axis=0).round(12)
-        rows.append({"name": name} | vars(_difference(summed)))
-    return pd.DataFrame(rows).assign(p=lambda table: holm(table["p"]))
+    return difference(Resampled.correlations(both, gold, resamples, seed, texts).sums([1, -1])[0])
 
 
 def partial_spearman(
-    x: ArrayLike, y: ArrayLike, given: ArrayLike, resamples: int = RESAMPLES, seed: int = 0
+    x: ArrayLike,
+    y: ArrayLike,
+    given: ArrayLike,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    *,
+    texts: Texts | None = None,
 ) -> Estimate:
     """The rank correlation of x and y that is left once `given` is held constant."""
     # One seed gives one set of resamples, so the three correlations can be combined within each.
-    xy, zy = _correlations({"x": x, "given": given}, y, resamples, seed)
-    (xz,) = _correlations({"x": x}, given, resamples, seed)
-    unexplained = np.sqrt((1 - xz**2) * (1 - zy**2))
-    return _estimate((xy - xz * zy) / np.where(unexplained > 0, unexplained, np.inf))
+    with_y = Resampled.correlations({"x": x, "given": given}, y, resamples, seed)
+    with_given = Resampled.correlations({"x": x}, given, resamples, seed)
+    xy, zy, xz = *with_y.draws, *with_given.draws
+    unexplained = np.sqrt((1 - xz**2).clip(min=0) * (1 - zy**2).clip(min=0))
+    draws = (xy - xz * zy) / np.where(unexplained == 0, np.inf, unexplained)
+    # Its slope along each of the three, times the same constant.
+    left_x, left_y = max(1 - xz[0] ** 2, 1e-12), max(1 - zy[0] ** 2, 1e-12)
+    slopes = [1, (xy[0] * zy[0] - xz[0]) / left_y, (xy[0] * xz[0] - zy[0]) / left_x]
+    influence = slopes @ np.vstack([with_y.influences, with_given.influences])
+    return estimate(Resampled(draws[None], influence[None], texts).sums([1])[0])
+
+
+def estimate(draws: np.ndarray, limit: float = 1) -> Estimate:
+    """Sum up a statistic's value on the data (first) and on resamples (the rest)."""
+    defined = draws[1:][~np.isnan(draws[1:])]
+    if not len(defined):
+        return Estimate(float(draws[0]), np.nan, np.nan, reason=NO_INTERVAL)
+    low, high = np.quantile(defined, [0.025, 0.975]).clip(-limit, limit).tolist()
+    return Estimate(float(draws[0]), low, high)
+
+
+def difference(draws: np.ndarray) -> Difference:
+    """The same for a difference, with its test."""
+    found = estimate(draws, np.inf)
+    # Rounding turns a sum that cancels on paper into a true 0, which has no sign to test.
+    defined = draws[1:][~np.isnan(draws[1:])].round(12)
+    # The data count as one more resample, so that p is never 0.
+    rarer_side = min((defined <= 0).sum(), (defined >= 0).sum()) + 1
+    p = np.nan if found.reason else min(1.0, 2 * int(rarer_side) / (len(defined) + 1))
+    return Difference(**vars(found), p=p)
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
@@ -132,39 +135,20 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return np.minimum(adjusted, 1)
 
 
-def _estimate(draws: np.ndarray) -> Estimate:
-    """Sum up a statistic's value on the data (first) and on resamples (the rest)."""
-    if len(draws) < 2:
-        raise StrlibError("an interval needs resamples of at least 1")
-    return Estimate(float(draws[0]), *np.quantile(draws[1:], [0.025, 0.975]).tolist())
+def all_pairs_p(resampled: Resampled | Mean, systems: int) -> np.ndarray:
+    """A p-value for each two systems, corrected for having looked at every two.
 
-
-def _difference(draws: np.ndarray) -> Difference:
-    # The data count as one more resample, so that p is never 0.
-    rarer_side = min((draws[1:] <= 0).sum(), (draws[1:] >= 0).sum()) + 1
-    return Difference(**vars(_estimate(draws)), p=min(1.0, 2 * int(rarer_side) / len(draws)))
-
-
-def _correlations(
-    predictions: Mapping[str, ArrayLike], gold: ArrayLike, resamples: int, seed: int
-) -> np.ndarray:
-    if resamples < 0 or seed < 0:
-        raise StrlibError(f"resamples and seed cannot be negative: got {resamples} and {seed}")
-    size = np.size(gold)
-    labels = _rankable("gold", gold, size)
-    systems = [_rankable(name, values, size) for name, values in predictions.items()]
-    return resampled_correlations(systems, labels, resamples, seed)
-
-
-def _rankable(name: str, values: ArrayLike, size: int) -> np.ndarray:
-    """Where a correlation would be NaN, say why."""
-    array = np.asarray(values, dtype=np.float64)
-    if array.shape != (size,):
-        raise StrlibError(f"{name} needs one score for each of {size} pairs, not {array.shape}")
-    if size < 2:
-        raise StrlibError(f"a correlation needs at least 2 scored pairs, not {size}")
-    if missing := np.isnan(array).sum():
-        raise StrlibError(f"{name} is missing (NaN) for {missing:,} of {size:,} pairs")
-    if array.min() == array.max():
-        raise StrlibError(f"{name} is constant (always {array[0]:g}), so it has no ranking")
-    return array
+    Each difference, in units of its standard error, is set against the largest that chance gives
+    in a resample. Unlike Holm's correction, this does not run into the floor of a bootstrap p.
+    """
+    each, sizes, largest = np.eye(systems), np.zeros((systems, systems)), np.zeros(())
+    for first in range(systems - 1):
+        draws = resampled.sums(each[first] - each[first + 1 :])
+        if systems == 2 or np.isnan(draws[:, 1:]).all(axis=1).any():  # Nothing to correct.
+            return np.where(each, 1, difference(draws[0]).p)
+        errors = draws[:, 1:] - draws[:, :1]
+        spreads = np.sqrt(np.nanmean(errors**2, axis=1)).clip(min=1e-9)
+        sizes[first, first + 1 :] = abs(draws[:, 0]) / spreads
+        largest = np.fmax(largest, np.fmax.reduce(abs(errors) / spreads[:, None]))
+    as_large = largest.size - np.searchsorted(np.sort(largest, axis=None), sizes + sizes.T)
+    return (as_large + 1) / (largest.size + 1)

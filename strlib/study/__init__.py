@@ -1,164 +1,125 @@
-"""What every notebook does first and last: check its parameters, and save what it found."""
+"""What every notebook does first and last: find its material, and save what it found."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import Image, display
-from matplotlib.axes import Axes
 
-from strlib import corpora
-from strlib.errors import NotApplicable, StrlibError, check_choice
-from strlib.evaluation.experiment import Experiment
+from strlib import plots
+from strlib.errors import NotApplicable
+from strlib.evaluation import Experiment, Results, evaluate_on
+from strlib.evaluation.corpus import Corpus
+from strlib.evaluation.predicted import Predicted, by_name
+from strlib.evaluation.results import SCORE
+from strlib.evaluation.views import latex_table, latex_text
 from strlib.files import DATA, replacing, resolve, write_text
-from strlib.names import slug
-from strlib.plots.theme import add_caption
-from strlib.reading import (
-    as_text,
-    find_submissions,
-    parse_assignments,
-    write_predictions,
-)
-from strlib.stats import RESAMPLES
-from strlib.study.narrative import say
+from strlib.names import distinct_slugs, listed
+from strlib.reading import as_text, find_submissions, parse_assignments, write_predictions
+from strlib.registry import SYSTEMS
+from strlib.study import narrative
+from strlib.study.narrative import plain, say
+from strlib.study.parameters import Parameters
 
-SCORE_COLUMNS = ["system", "language", "split", "n", "spearman", "low", "high", "signature"]
 FEWEST_TO_ANALYSE = 20  # Scored pairs.
-TOO_FEW_SCORES = (
-    f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores (see --score)"
-)
+TOO_FEW = f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores (see --score)"
 
 
-def _can_analyse(experiment: Experiment) -> bool:
-    return experiment.is_scored() and len(experiment.pairs) >= FEWEST_TO_ANALYSE
-
-
-@dataclass
-class Study:
-    """A notebook's parameters. Each notebook declares the ones that it uses."""
-
-    notebook: str
-    corpus: str = "semrel"
-    language: str = ""
-    languages: str = ""
-    split: str = ""
-    system: str = "satlab"
-    systems: str = ""
-    submissions: str = ""
-    neural: bool = False
-    encoder: str = ""
-    read_options: str = ""
-    show_text: bool = False
-    resamples: int = RESAMPLES
-    seed: int = 0
-    results: str = ""
-    out: str = ""
-
-    @classmethod
-    def begin(cls, notebook: str, variables: Mapping[str, Any]) -> Self:
-        """Read the parameters from the notebook's `globals()`."""
-        given = {}
-        for field in fields(cls)[1:]:
-            value = given[field.name] = variables.get(field.name, field.default)
-            # papermill passes `-p show_text false` as a string, and any such string is true.
-            if type(value) is not (kind := type(field.default)):
-                expected = {bool: "True or False", int: "a whole number", str: "text"}[kind]
-                raise StrlibError(f"the parameter {field.name} must be {expected}, not {value!r}")
-        return cls(notebook, **given)
-
-    def __post_init__(self) -> None:
-        if self.corpus not in corpora.BUILT_IN:
-            self.corpus = str(resolve(self.corpus))
-        by_hand = f"runs/{corpora.folder_name(self.corpus)}/by_hand/{self.notebook}/{self.language}"
-        self.folder = resolve(self.out or by_hand)
-        self.submitted = find_submissions(self.submissions)
-        self._score_rows: list[pd.DataFrame] = []
-
-    @property
-    def extra_systems(self) -> list[str]:
-        """The user's systems, and this language's submissions: they join every comparison."""
-        submitted = self.experiment.submissions if self.language else {}
-        return [*self.systems.replace(",", " ").split(), *submitted]
+class Study(Parameters):
+    @cached_property
+    def options(self) -> dict[str, str]:
+        """The reading options."""
+        return parse_assignments(self.read_options, "a reading option is NAME=VALUE")
 
     @cached_property
-    def experiment(self) -> Experiment:
-        """The material of a per-language notebook."""
-        return self._experiment(self.language)
+    def experiments(self) -> list[Experiment]:
+        """The notebook's language, or each of its languages."""
+        corpus = Corpus(self.corpus, self.options)
+        return [
+            Experiment(corpus, language, self.split, self.encoder, self.resamples, self.seed)
+            for language in dict.fromkeys(
+                listed(self.language or self.languages) or corpus.languages
+            )
+        ]
 
-    def _experiment(self, language: str) -> Experiment:
-        check_choice("language", language, corpora.languages(self.corpus))
-        own = self.submitted[self.submitted["language"] == language.lower()]
-        return Experiment(
-            *(self.corpus, language, self.split, self.encoder, self.resamples, self.seed),
-            parse_assignments(self.read_options, "a reading option is NAME=VALUE"),
-            dict(zip(own["name"], own["path"], strict=True)),
-        )
+    @cached_property
+    def submitted(self) -> pd.DataFrame:
+        return find_submissions(self.submissions)
 
-    def introduce(self, needs_scores: bool = True) -> Experiment:
-        """Say what a per-language notebook is about to analyse, or stop if it cannot."""
-        experiment = self.experiment
-        scored, total = len(experiment.pairs), len(experiment.load())
-        if needs_scores and not _can_analyse(experiment):
-            raise NotApplicable(TOO_FEW_SCORES)
-        say(
-            f"**{experiment.title}**: {scored:,} scored pairs from {self.source}.",
-            f"{total - scored:,} more have no score: they are predicted but not evaluated."
-            * (total > scored),
-        )
-        return experiment
+    @cached_property
+    def own_systems(self) -> dict[str, Any]:
+        """The user's systems and submissions, by name: they join every comparison."""
+        teams = self.submitted.groupby("name", sort=False)
+        named = by_name(listed(self.systems), "test") if self.systems else {}
+        return named | {str(name): Predicted(files, "test") for name, files in teams}
 
-    def introduce_languages(self) -> list[Experiment]:
-        """The same across languages. Returns those with enough scores to analyse."""
-        available = corpora.languages(self.corpus)
-        if len(available) < 2:
-            raise NotApplicable("it compares languages, and this corpus has only one")
-        every = map(self._experiment, self.languages.replace(",", " ").split() or available)
-        if not (experiments := list(filter(_can_analyse, every))):
-            raise NotApplicable(TOO_FEW_SCORES)
-        titles = (f"{e.title}, {len(e.pairs):,} pairs" for e in experiments)
-        say(f"From {self.source}: {'; '.join(titles)}.")
-        return experiments
+    @property
+    def subject(self) -> tuple[str, Any]:
+        """The name of the notebook's one `system`, and what it stands for."""
+        if self.system in self.own_systems:
+            return self.system, self.own_systems[self.system]
+        return next(iter(by_name(self.system, "test").items()))
 
     @property
     def source(self) -> str:
         names = {"semrel": "SemRel2024", "sample": "the model-labelled sample"}
-        return names.get(self.corpus, corpora.folder_name(self.corpus))
+        return names.get(self.corpus) or self.experiments[0].corpus.name
 
-    def evaluate(self, names: list[str], reference: str = "satlab") -> pd.DataFrame:
-        """Score systems on the evaluated split and dev. Saves that, and their test predictions."""
-        experiment = self.experiment
-        names, reasons = experiment.applicable(names)
-        for name, reason in reasons.items():
-            say(f"`{name}` is left out: {reason}.")
-        if "test" in experiment.splits:
-            for name in experiment.applicable(names, "test")[0]:
-                if name not in experiment.submissions:
-                    self._save_predictions(name)
-        tables = []
-        for split in experiment.reported_splits:
-            if usable := experiment.applicable(names, split)[0]:
-                tables.append(
-                    experiment.scores(usable, reference if reference in usable else None, split)
-                )
-        if not tables:
-            return pd.DataFrame(columns=SCORE_COLUMNS)
-        self._score_rows += tables
-        rows = pd.concat(self._score_rows).drop_duplicates(["system", "split"])
-        self.save(rows[SCORE_COLUMNS], "scores")
-        return pd.concat(tables, ignore_index=True)
-
-    def _save_predictions(self, name: str) -> None:
-        path = self.folder / "results" / "predictions" / slug(name) / f"pred_{self.language}.csv"
-        ids, scores = (
-            self.experiment.load("test")["pair_id"],
-            self.experiment.predict_all(name, "test"),
+    def introduce(self, needs_scores: bool = True) -> Experiment:
+        """Say what a notebook of one language is about to analyse, or stop if it cannot."""
+        experiment = self.experiments[0]
+        scored, total = len(experiment.pairs), len(experiment.load())
+        if needs_scores and not _can_analyse(experiment):
+            raise NotApplicable(TOO_FEW)
+        say(
+            f"This is **{plain(experiment.title)}**:",
+            f"{scored:,} scored pairs from {plain(self.source)}.",
+            f"Another {total - scored:,} have no score, and are not evaluated."
+            if total > scored
+            else "",
         )
-        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            write_predictions(file, [(ids, {"Pred_Score": scores})])
+        return experiment
+
+    def introduce_languages(self, fewest: int = 2) -> list[Experiment]:
+        """The same across languages. From here on, the study has those with enough scores."""
+        if len(self.experiments[0].corpus.languages) < fewest:
+            raise NotApplicable("it compares languages, and this corpus has only one")
+        usable = list(filter(_can_analyse, self.experiments))
+        if not usable:
+            raise NotApplicable(TOO_FEW)
+        others = [each.name for each in self.experiments if each not in usable]
+        say(
+            f"The pairs come from {plain(self.source)}:",
+            f"{narrative.listing(each.title for each in usable)}.",
+            f"There are too few scores in {narrative.listing(others)}." if others else "",
+        )
+        self.experiments = usable
+        return usable
+
+    def evaluate(self, systems: Any, baseline: str | None = None, split: str = "") -> Results:
+        """`strlib.evaluate` with this notebook's corpus, languages, split, encoder and seed."""
+        return evaluate_on(self.experiments, by_name(systems), baseline, split)
+
+    def record(self, names: list[str], baseline: str, with_own: bool = True) -> Results:
+        """Evaluate these and the user's systems, and keep their scores and test predictions."""
+        (experiment,) = self.experiments
+        named = by_name(names) | (self.own_systems if with_own else {})
+        results = self.evaluate(named, baseline)
+        tables = [results.table]
+        if experiment.split == "test" and "dev" in experiment.splits:
+            tables.append(self.evaluate(named, baseline, "dev").table)
+        if len(scores := pd.concat(tables)):
+            self.save(scores[[*SCORE, "signature"]], "scores")
+        # The report compares the systems of all notebooks from these two.
+        self._write(results.predictions.assign(split=experiment.split), "evaluated.csv")
+        self._write(results.skipped, "left_out.csv")
+        folders = distinct_slugs([*SYSTEMS, *named])
+        for name, system in named.items():
+            if not isinstance(system, Predicted):
+                self._save_predictions(system, folders[name])
+        return results
 
     def earlier(self, name: str) -> pd.DataFrame:
         """A table from this run, if it made one, then from `data/results`. `origin` says which."""
@@ -177,28 +138,57 @@ class Study:
         if self.language and "language" not in table:
             table = table.assign(language=self.language)[["language", *table.columns]]
         table = table.assign(**{c: as_text(table[c]) for c in table.select_dtypes("str")})
-        text = table.to_csv(index=False, lineterminator="\n")
-        write_text(self.folder / "results" / f"{name}.csv", text)
+        self._write(table, f"results/{name}.csv")
 
-    def show(self, axes: Axes | np.ndarray, name: str, caption: str | None = None) -> None:
+    def tabulate(self, table: pd.DataFrame, name: str, digits: int = 3, **headings: str) -> None:
+        """Save a table, and show it under plain headings with links to its CSV and its LaTeX."""
+        self.save(table, name)
+        cells = narrative.readable(table, digits, **headings).map(latex_text)
+        self.save_latex(latex_table(cells.rename(columns=latex_text)), name)
+        narrative.table(table, digits, [f"results/{name}.csv", f"results/{name}.tex"], **headings)
+
+    def report(self, results: Results, name: str) -> None:
+        """Show results with a link to the table for a paper, and to the CSV if one was saved."""
+        self.save_latex(results.to_latex(), name)
+        files = [
+            path.relative_to(self.folder).as_posix()
+            for path in self.folder.glob(f"results/{name}.*")
+        ]
+        display(results, metadata={"strlib": {"files": sorted(files)}})
+
+    def save_latex(self, text: str, name: str) -> None:
+        write_text(self.folder / "results" / f"{name}.tex", text)
+
+    def show(self, axes: Any, name: str, caption: str | None = None) -> None:
         """Caption a figure with the material behind it, save it as PNG and PDF, and show it."""
-        figure = np.ravel(axes)[0].figure  # type: ignore[arg-type]
         if caption is None:
             caption = f"Data: {self.source}"
             if self.language:
-                pairs = len(self.experiment.pairs)
-                caption = f"{self.experiment.title}, {pairs:,} scored pairs. {caption}"
+                (experiment,) = self.experiments
+                caption = f"{experiment.title}, {len(experiment.pairs):,} scored pairs. {caption}"
         if self.corpus == "sample" and self.source in caption:
             caption = f"SAMPLE, not a result. {caption}"
-        add_caption(figure, caption)
-        png = self.folder / "figures" / f"{name}.png"
-        for path, undated in [
-            (png, {"Software": None}),
-            (png.with_suffix(".pdf"), {"CreationDate": None}),
-        ]:
-            with replacing(path) as scratch:
-                figure.savefig(scratch, metadata=undated)
-            figure.set_layout_engine("none")  # Laying out is slow, and once is enough.
+        figure, png = np.ravel(axes)[0].figure, self.folder / "figures" / f"{name}.png"
+        plots.save(figure, png, caption)
         plt.close(figure)
-        alt = f"{name.replace('_', ' ')}. {caption}"
-        display(Image(png.read_bytes(), width=int(figure.get_figwidth() * 90), alt=alt))
+        width, alt = int(figure.get_figwidth() * 90), f"{name.replace('_', ' ')}. {caption}"
+        links = {"strlib": {"files": [f"figures/{name}.pdf"]}}
+        display(Image(png.read_bytes(), width=width, alt=alt), metadata=links)
+
+    def _write(self, table: pd.DataFrame, file: str) -> None:
+        write_text(self.folder / file, table.to_csv(index=False, lineterminator="\n"))
+
+    def _save_predictions(self, system: Any, folder: str) -> None:
+        (experiment,) = self.experiments
+        try:
+            ids, scores = experiment.load("test")["pair_id"], experiment.predict_all(system, "test")
+        except NotApplicable:  # There is no test split, or the results have given the reason.
+            return
+        path = self.folder / "results" / "predictions" / folder / f"pred_{self.language}.csv"
+        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            write_predictions(file, [(ids, {"Pred_Score": scores})])
+
+
+def _can_analyse(experiment: Experiment) -> bool:
+    has_split = experiment.split in experiment.splits
+    return has_split and experiment.is_scored() and len(experiment.pairs) >= FEWEST_TO_ANALYSE

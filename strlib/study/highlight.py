@@ -1,33 +1,23 @@
-"""Sentence pairs as HTML, with what they share marked."""
+"""Sentence pairs as HTML, shaded by what each character adds to the score."""
 
+import copy
+import html
 import unicodedata
 from itertools import groupby
 
+import numpy as np
 import pandas as pd
 from IPython.display import HTML
 
-from strlib.study.narrative import NO_MATH, escape
+from strlib.errors import StrlibError
+from strlib.evaluation.views import NO_MATH
+from strlib.study.narrative import readable
+from strlib.systems import System
+from strlib.systems.explain import shading
 
-SHARED_LENGTH = 4  # Shorter n-grams are shared by almost any two sentences.
 LONGEST_SHOWN = 600
+LEVELS = 5  # Of shade.
 VIRAMA = 9  # The combining class of the sign that joins two Indic consonants into one shape.
-
-
-def highlight(text: str, other: str) -> str:
-    """Escape `text`, marking the n-grams that `other` has too, whatever their case."""
-    shown, other = text[:LONGEST_SHOWN], other.lower()
-    marked = [False] * len(shown)
-    for start in range(len(shown) - SHARED_LENGTH + 1):
-        if shown[start : start + SHARED_LENGTH].lower() in other:
-            marked[start : start + SHARED_LENGTH] = [True] * SHARED_LENGTH
-    for at in range(1, len(shown)):  # A tag between a letter and its marks would break the glyph.
-        attached = unicodedata.category(shown[at]) in ("Mn", "Mc", "Me", "Cf")
-        if attached or unicodedata.combining(shown[at - 1]) == VIRAMA:
-            marked[at] = marked[at - 1]
-    runs = groupby(zip(marked, shown, strict=True), key=lambda both: both[0])
-    pieces = [(shared, escape("".join(letter for _, letter in run))) for shared, run in runs]
-    markup = "".join(f"<mark>{piece}</mark>" if shared else piece for shared, piece in pieces)
-    return markup + "…" * (len(text) > LONGEST_SHOWN)
 
 
 def pair_table(
@@ -35,20 +25,62 @@ def pair_table(
     show_text: bool,
     public: tuple[str, ...] = (),
     private: tuple[str, ...] = (),
+    system: System | str | None = None,
+    **headings: str,
 ) -> HTML:
-    """Ids and the `public` columns; with `show_text`, the `private` ones and the sentences too."""
-    numbers = [*public, *private] if show_text else list(public)
-    head = ["pair", *numbers, *["sentences"] * show_text]
-    rows = ["".join(f"<th>{escape(name)}</th>" for name in head)]
-    for pair in pairs.to_dict("records"):
-        cells = [escape(pair["pair_id"]), *(f"{round(pair[name], 2):g}" for name in numbers)]
-        if show_text:
-            one, two = pair["text1"], pair["text2"]
-            cells.append("".join(map(_line, [highlight(one, two), highlight(two, one)])))
-        rows.append("".join(f"<td>{cell}</td>" for cell in cells))
-    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    """Ids and the `public` columns; with `show_text`, the `private` ones and the sentences too.
+
+    Given a `system` that `strlib.explain` can take apart, the sentences are shaded.
+    """
+    shown = ["pair_id", *public, *(private if show_text else ())]
+    cells = readable(pairs[shown], 2, **{"pair_id": "Pair", "score": "Gold score"} | headings)
+    cells = cells.map(_escape).rename(columns=_escape)
+    if show_text:
+        both = zip(pairs["text1"], pairs["text2"], strict=True)
+        cells["Sentences"] = [_sentences(text1, text2, system) for text1, text2 in both]
+    head = "".join(f"<th>{name}</th>" for name in cells)
+    rows = ("".join(f"<td>{cell}</td>" for cell in row) for row in cells.values)
+    body = "".join(f"<tr>{row}</tr>" for row in [head, *rows])
     return HTML(f'<table class="{NO_MATH}">{body}</table>')
 
 
-def _line(markup: str) -> str:
-    return f'<div dir="auto" style="text-align: start; white-space: pre-wrap">{markup}</div>'
+def shader(system: System, pairs: pd.DataFrame) -> System | None:
+    """The system with the statistics that it had on these pairs, or None if it cannot be split."""
+    try:
+        if system.learns_from_texts and not (system.learned or system.needs_encoder):
+            system = copy.deepcopy(system).fit(pairs)
+        shading("a text", "another", system)
+    except StrlibError:
+        return None
+    return system
+
+
+def shaded(text: str, shares: np.ndarray) -> str:
+    """Escape `text`, and shade each character by its share, from 0 to 1."""
+    shown = text[:LONGEST_SHOWN]
+    levels = np.round(LEVELS * shares[: len(shown)]).astype(int)
+    for at in range(1, len(shown)):  # A tag between a letter and its marks would break the glyph.
+        attached = unicodedata.category(shown[at]) in ("Mn", "Mc", "Me", "Cf")
+        if attached or unicodedata.combining(shown[at - 1]) == VIRAMA:
+            levels[at] = levels[at - 1]
+    markup = ""
+    for level, run in groupby(zip(levels, shown, strict=True), key=lambda both: both[0]):
+        piece = _escape("".join(letter for _, letter in run))
+        look = (
+            f"background: rgba(230, 159, 0, {0.8 * level / LEVELS:.2f}); color: inherit; padding: 0"
+        )
+        markup += f'<mark style="{look}">{piece}</mark>' if level else piece
+    return markup + "…" * (len(text) > LONGEST_SHOWN)
+
+
+def _sentences(text1: str, text2: str, system: System | str | None) -> str:
+    texts = text1, text2
+    shares = shading(*texts, system) if system else [np.zeros(len(text)) for text in texts]
+    darkest = max(side.max(initial=1e-12) for side in shares)
+    lines = (shaded(text, side / darkest) for text, side in zip(texts, shares, strict=True))
+    look = "text-align: start; white-space: pre-wrap"
+    return "".join(f'<div dir="auto" style="{look}">{line}</div>' for line in lines)
+
+
+def _escape(text: str) -> str:
+    return html.escape(text).replace("$", "<span>$</span>")

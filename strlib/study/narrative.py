@@ -1,14 +1,17 @@
-"""Computed prose and tables for notebooks, so that the text is true for whatever is run."""
+"""Sentences and tables for notebooks, whose numbers come from whatever is run."""
 
-import html
 import re
 from collections.abc import Iterable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 
-# These classes stop MathJax from typesetting whatever lies between two dollar signs.
-NO_MATH = "tex2jax_ignore mathjax_ignore"
+from strlib.evaluation.views import NO_MATH, interval
+from strlib.stats import ALPHA
+
+HEADINGS = {"n": "Pairs", "p": "p", "r": "r", "value": "Effect"}
 
 
 def say(*sentences: str) -> None:
@@ -16,26 +19,10 @@ def say(*sentences: str) -> None:
     display(Markdown(" ".join(filter(None, sentences))))
 
 
-def bullets(*items: str) -> None:
-    display(Markdown("\n".join(f"- {item}" for item in items if item)))
-
-
 def listing(items: Iterable[object], empty: str = "none") -> str:
-    """`a, b and c`."""
-    *most, last = [str(item) for item in items] or [empty]
+    """`a, b and c`, with users' words made inert."""
+    *most, last = [plain(str(item)) for item in items] or [empty]
     return f"{', '.join(most)} and {last}" if most else last
-
-
-def interval(value: float, low: float, high: float, form: str = "z.3f") -> str:
-    return f"{value:{form}} [{low:{form}}, {high:{form}}]"
-
-
-def gain(row: pd.Series) -> str:
-    """A row of `compare_all` in words: its paired difference, and whether that is clear."""
-    figures = interval(row["difference"], row["difference_low"], row["difference_high"], "+z.3f")
-    if row["p"] >= 0.05:
-        return f"not clearly different ({figures})"
-    return f"{'better' if row['difference'] > 0 else 'worse'} ({figures})"
 
 
 def plain(text: str) -> str:
@@ -43,18 +30,69 @@ def plain(text: str) -> str:
     return re.sub(r"[^\w .,-]|_", lambda found: f"&#{ord(found[0])};", text)
 
 
-def escape(text: str) -> str:
-    """A user's words, made inert for HTML."""
-    return html.escape(text).replace("$", "<span>$</span>")
+def verdict(row: Any) -> str:
+    """A row of `Results.table` as a sentence: its score, and how it stands to its baseline."""
+    said = f"**{plain(row.system)}** scores {interval(row.spearman, row.low, row.high)}"
+    if row.system == row.baseline or pd.isna(row.p):
+        return f"{said}."
+    standing = "better than" if row.difference > 0 else "worse than"
+    standing = standing if row.p < ALPHA else "not clearly different from"
+    gap = interval(row.difference, row.difference_low, row.difference_high, "+z.3f")
+    return f"{said}, which is {standing} {plain(row.baseline)} ({gap})."
 
 
-def table(frame: pd.DataFrame, digits: int = 3) -> None:
-    """Show a table whole, with its text escaped. An index is shown only if it has a name."""
-    markup = frame.to_html(
-        index=any(frame.index.names),
-        na_rep="",
-        border=0,
-        formatters={"p": lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"},
-        float_format=lambda value: f"{value:z.{digits}f}",
+def readable(frame: pd.DataFrame, digits: int = 3, **headings: str) -> pd.DataFrame:
+    """A table as text under plain headings, each interval in brackets beside its value.
+
+    An index is shown only if it has a name. A heading of "" hides its column.
+    """
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    columns: list[tuple[str, pd.Series]] = []
+    for name, values in frame.items():
+        cells = values.map(lambda value: _cell(value, digits)).astype(str)
+        if name == "p":
+            cells = cells.mask(values < 0.001, "< 0.001")
+        end = str(name).rpartition("_")[2]
+        if end == "low":
+            lows = cells
+        elif end == "high":
+            heading, before = columns.pop()
+            columns.append(
+                (heading, before.mask(cells != "", before + " [" + lows + ", " + cells + "]"))
+            )
+        else:
+            words = str(name).replace("_", " ")
+            columns.append(((HEADINGS | headings).get(name, words[:1].upper() + words[1:]), cells))
+    return pd.concat([cells.rename(heading) for heading, cells in columns if heading], axis=1)
+
+
+def table(frame: pd.DataFrame, digits: int = 3, links: Iterable[str] = (), **headings: str) -> None:
+    """Show `readable(frame)` whole, with its text escaped. The report adds `links` below it."""
+    markup = readable(frame, digits, **headings).to_html(index=False, border=0)
+    display(
+        HTML(f'<div class="{NO_MATH}">{markup}</div>'), metadata={"strlib": {"files": [*links]}}
     )
-    display(HTML(f'<div class="{NO_MATH}">{markup}</div>'))
+
+
+def check(answer: Any, expected: Any, tolerance: float = 0.005) -> None:
+    """Say whether an exercise's answer is right, without giving the right one away."""
+    if answer is ... or answer is None:
+        print("There is no answer yet: replace the three dots.")
+        return
+    try:
+        right = np.shape(answer) == np.shape(expected) and np.allclose(
+            answer, expected, 0, tolerance
+        )
+    except TypeError:
+        right = answer == expected
+    print("That is right." if right else "That is not it yet.")
+
+
+def _cell(value: Any, digits: int) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:z.{digits}f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from strlib import __version__
 from strlib.errors import StrlibError
 from strlib.registry import SYSTEMS
 from strlib.systems.base import System
@@ -85,7 +84,7 @@ def learn(system: System, train: pd.DataFrame) -> System:
     return system
 
 
-def training_table(train: Training) -> pd.DataFrame:
+def training_table(train: Training, **read_options: str) -> pd.DataFrame:
     """One table, with `language` and `split`. A file's name gives its language, as in a corpus."""
     import pandas as pd
 
@@ -93,7 +92,7 @@ def training_table(train: Training) -> pd.DataFrame:
 
     tables = []
     for number, part in enumerate(train if isinstance(train, list | tuple) else [train]):
-        table = part if isinstance(part, pd.DataFrame) else read_pairs(part)
+        table = part if isinstance(part, pd.DataFrame) else read_pairs(part, **read_options)
         if absent := {"text1", "text2"}.difference(table.columns):
             raise StrlibError(f"the training table lacks the columns {', '.join(sorted(absent))}")
         named = str(number) if table is part else _language_of(Path(part))
@@ -101,21 +100,19 @@ def training_table(train: Training) -> pd.DataFrame:
         tables.append(table.assign(**{k: v for k, v in defaults.items() if k not in table}))
     if not tables:
         raise StrlibError("there are no training pairs")
-    return pd.concat(tables, ignore_index=True)
+    whole = pd.concat(tables, ignore_index=True)
+    whole.attrs = {"accounts": [table.attrs.get("read", "") for table in tables]}
+    return whole
 
 
-def unfitted_copy(system: System) -> System:
+def unfitted_copy(system: System, language: str) -> System:
     """So that one object can learn each language afresh, and its owner's stays as it was."""
+    if system.all_languages:
+        return type(system)(**{"language": language} | system.arguments)
     try:
         return copy.deepcopy(system)
     except TypeError as error:
         raise StrlibError(f"cannot copy {system!r} to fit it ({error}): pass its class") from None
-
-
-def signature(name: str, system: System, **more: object) -> str:
-    """One line that says how a number was made."""
-    fields = {"system": name} | system.settings() | more | {"strlib": __version__}
-    return "|".join(f"{key}:{value}" for key, value in fields.items())
 
 
 def _language_of(path: Path) -> str:

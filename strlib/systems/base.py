@@ -23,6 +23,7 @@ class System:
     other_languages = False  # In a study, it is fitted on every language but its target.
     all_languages = False  # In a study, it is fitted on every language, and told its `language`.
     pairwise = False  # A score depends on its own pair only, so a file can be streamed.
+    reads_utf8 = False  # Its own `predict`, not a subclass's, takes Arrow buffers for lists.
 
     arguments: dict[str, Any]  # What its constructor was given.
     learned: dict[str, Any]  # All that `fit` found, and `save` keeps: arrays, in nested dicts.

@@ -53,12 +53,15 @@ class UserSystem(System):
 def create(system: Any, encoder: str | None = None, seed: int = 0, language: str = "") -> System:
     """The system behind a name, a saved model, a class, an instance or a function.
 
-    `encoder`, `seed` and `language` go to those that take them, unless the name sets its own.
+    `encoder` and `seed` go to those that take them, and `language` to those that learn from all
+    languages, unless the name sets its own.
     """
     found, settings = find(system)
     if inspect.isclass(found) and not hasattr(found, "predict"):
         raise StrlibError(f"{name_of(system)} has no method predict(texts1, texts2)")
-    offered = {"seed": seed, "encoder": encoder or None, "language": language or None}
+    offered = {"seed": seed, "encoder": encoder or None}
+    if declares(found, "all_languages"):
+        offered["language"] = language or None
     taken = _open_parameters(found, settings)
     settings |= {key: value for key, value in offered.items() if key in taken and value is not None}
     if settings or inspect.isclass(found):
@@ -99,10 +102,15 @@ def find(system: Any) -> tuple[Any, dict[str, Any]]:
     """What a name refers to, and the settings that it carries."""
     if not isinstance(system, str | Path):
         return system, {}
-    if system not in SYSTEMS and saved.is_model(path := Path(system).expanduser()):
+    path = Path(system).expanduser()
+    if system not in SYSTEMS and saved.is_model(path):
         return saved.load(path), {}
     name, settings = parse_call(str(system))
     if name not in SYSTEMS and ":" not in name:
+        if isinstance(system, Path) or Path(name).suffix or "/" in name:
+            raise StrlibError(
+                f"{system} is not a saved model" if path.exists() else f"{system} does not exist"
+            )
         raise StrlibError(
             f"unknown system {name!r}; choose from: {', '.join(SYSTEMS)}, "
             "your own as module:name, or a saved model's file"

@@ -1,0 +1,19 @@
+"""`strlib fit`: learn from files of pairs, and keep the model."""
+
+import sys
+from argparse import Namespace
+
+from strlib import systems
+from strlib.errors import StrlibError
+from strlib.systems import saved
+
+
+def main(arguments: Namespace) -> None:
+    if not systems.is_built_in(arguments.system):
+        raise StrlibError(f"only built-in systems can be saved, and {arguments.system} is not one")
+    if arguments.out.exists() and not saved.is_model(arguments.out):  # Say so before the work.
+        raise StrlibError(f"-o {arguments.out} would overwrite something that is not a model")
+    train = systems.training_table(arguments.train, **arguments.read_options)
+    print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
+    systems.fit(arguments.system, train, arguments.encoder, arguments.seed).save(arguments.out)
+    print(f"Saved {arguments.system} as {arguments.out}", file=sys.stderr)

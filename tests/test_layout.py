@@ -1,0 +1,27 @@
+"""Imports flow one way."""
+
+import ast
+
+from strlib.files import PACKAGE
+
+ORDER = """errors registry names files compiled utf8 reading corpora ngrams stats neural systems
+evaluation analyses plots study runner cli""".split()  # noqa: SIM905
+EXCEPTIONS = {("evaluation", "plots")}  # `Results.plot` imports them when called, as pandas does.
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom | ast.Import):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((prefix + alias.name).split(".") for alias in node.names)
+
+
+def test_no_part_imports_a_later_one():
+    backwards = set()
+    for path in PACKAGE.rglob("*.py"):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for top, *names in imports(path) if not part.startswith("__") else []:
+            used = names[0] if top == "strlib" and names else "__itself__"
+            if not used.startswith("__") and ORDER.index(used) > ORDER.index(part):
+                backwards.add((part, used))
+    assert backwards == EXCEPTIONS

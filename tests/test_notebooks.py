@@ -85,12 +85,13 @@ def run_here(path, **parameters):
 CLAIMS = {
     "00": "place == 2 and change == 0 and abs(pearson_change) > 0.01",
     "01": "best > 0.99 and abs(by_length) < 0.35",
-    "02": "(fives == 0).any() and found.p > 0.05 and (gain > 0 or language != 'eng')"
-    " and times_as_wide > 1.5",
+    "02": "(fives == 0).any() and (found.p < 0.05) == (language == 'hin')"
+    " and (gain > 0 or language != 'eng') and (gain < 0 or language != 'hin') and times_as_wide > 1.5",
     "03": "abs(change) < 0.03 and link < -0.4",
     "04": "at_the_bottom > 0 > at_the_top and agreement > 0.5",
     "05": "abs(inverted + table1.spearman[0]) < 1e-9 and agreement > 0.7",
-    "06": "loss > 0 and np.allclose(frozen, together) and gain != ingredients.difference[1]",
+    "06": "abs(loss) < 0.05 and np.allclose(frozen, together)"
+    " and gain != ingredients.difference[1]",
     "07": "(round(r, 2), round(without, 2)) == (0.71, 0.46) and abs(median_r) < 0.15",
     "08": "abs(threshold - 0.55) < 0.02 and abs(left - rho(predicted, pairs.score)) < 0.1",
     "09": "changed > 0 and second < first",
@@ -104,7 +105,9 @@ CLAIMS = {
     [
         pytest.param(path, language, id=f"{path.stem}-{language}", marks=NEEDS.get(path.stem, ()))
         for path in EVERY
-        for language in (["eng", "arb", "hin"] if Notebook.read(path).per_language else [""])
+        for language in (
+            ["eng", "arb", "hin"] if "language" in Notebook.read(path).defaults else [""]
+        )
     ],
 )
 def test_a_notebook_runs_and_its_solutions_are_true(path, language, tmp_path, capsys, monkeypatch):

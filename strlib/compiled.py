@@ -46,9 +46,9 @@ prefetch: Any = intrinsic(_prefetch)
 
 
 @kernel
-def ahead(at: int, steps: int, size: int) -> np.uint64:
+def ahead(at: Any, steps: int, size: int) -> np.uint64:
     """The place whose data to prefetch."""
-    return index(min(np.int64(at) + steps, size - 1))
+    return min(index(at) + index(steps), index(size - 1))
 
 
 def cores() -> int:

@@ -11,4 +11,5 @@ SYSTEMS = {
     "unsupervised": "strlib.systems.unsupervised:Unsupervised",
     "supervised": "strlib.systems.supervised:Supervised",
     "crosslingual": "strlib.systems.crosslingual:Crosslingual",
+    "finetuned": "strlib.systems.finetuned:Finetuned",
 }

@@ -71,7 +71,7 @@ def test_the_size_of_a_block_changes_nothing(cli, tmp_path, monkeypatch, system)
     monkeypatch.setattr("strlib.reading.source.BLOCK_SIZE", 4099)
     assert cli("score", "in.csv", "--system", system) == whole
     pairs = strlib.read_pairs("in.csv")
-    written = pd.read_csv(io.StringIO(whole[1]), float_precision="round_trip")
+    written = pd.read_csv(io.StringIO(whole[1]), converters={"Pred_Score": float})
     assert written.PairID.tolist() == list(range(4000))
     assert (
         written.Pred_Score.tolist() == strlib.relatedness(pairs.text1, pairs.text2, system).tolist()

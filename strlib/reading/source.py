@@ -23,7 +23,7 @@ Row = tuple[int, list[str]]  # Where it starts in the file, and its cells.
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 PACKED = (".gz", ".zip")
-BLOCK_SIZE = 2**21
+BLOCK_SIZE = 2**22
 MAX_LINE_LENGTH = 24 * MAX_TEXT_LENGTH  # Bytes for two texts in which JSON escapes every letter.
 MAX_EXPANSION = 200  # Of a packed file that unpacks to more than two such lines.
 ABSENT = "\0absent"  # Stands for a key that a record lacks, which is not the same as an empty text.

@@ -12,7 +12,7 @@ from typing import TextIO
 import numpy as np
 import pyarrow as pa
 
-from strlib import reading, systems
+from strlib import systems
 from strlib.errors import StrlibError
 from strlib.files import replacing
 from strlib.reading.cells import normalised
@@ -56,9 +56,10 @@ def main(arguments: Namespace) -> None:
 
 
 def _fitted(name: str, arguments: Namespace) -> systems.System:
-    train = [reading.read_pairs(path, **arguments.read_options) for path in arguments.train]
-    for table in train:
-        print(table.attrs["read"], file=sys.stderr)
+    train = None
+    if arguments.train:
+        train = systems.training_table(arguments.train, **arguments.read_options)
+        print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
     return systems.for_scoring(name, train, arguments.encoder, arguments.seed)
 
 

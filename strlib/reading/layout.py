@@ -56,7 +56,8 @@ class Layout:
     def take(self, role: str, found: list[int]) -> None:
         """Give a role that is still open to its only candidate."""
         if role not in self.roles and len(found) > 1:
-            raise StrlibError(f"pass --{role} to choose between the columns {self.listed(found)}")
+            choices = self.listed(found) + (", or 'none'" if role == "id" else "")
+            raise StrlibError(f"pass --{role} to choose between the columns {choices}")
         if role not in self.roles and found:
             self.roles[role] = found[0]
 

@@ -209,7 +209,8 @@ def _find_ids(layout: Layout, gold: pd.DataFrame) -> None:
         in_gold = place in shared or gold.attrs.get("unused", {}).get(names[place])
         if counts_rows(cells) or (distinct_numbers(cells) and (place == 0 or in_gold)):
             return True
-        ignored = roles.get("text", 0) is None and not has_digits(cells)  # By --pred-text none.
+        # Beside texts, even those that an option set aside, words are more likely further texts.
+        ignored = not roles.keys().isdisjoint(TEXTS) and not has_digits(cells)
         if ignored or mentions(names[place], INCIDENTAL) or has_fractions(cells):
             return False
         return any(cells) and is_varied(cells) and (place == 0 or not could_be_scores(cells))

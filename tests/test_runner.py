@@ -126,6 +126,9 @@ def test_only_what_changed_runs_again(go, tmp_path, out, monkeypatch):
     (tmp_path / "my corpus/bb.csv").write_text(PAIRS.replace("3", "4"), "utf-8")
     assert go(languages="aa,bb") == ["bb"]
     assert go("--force") == ["aa"]
+    out.rename(out.with_name("moved"))
+    assert go("--out", "runs/moved") == []
+    out.with_name("moved").rename(out)
     add_cell("bundled/toy.ipynb", "More")
     assert go() == ["aa"]
     monkeypatch.setattr("strlib.runner.fingerprint.PACKAGE", tmp_path / "bundled")
@@ -259,6 +262,20 @@ def test_a_run_without_text_withholds_what_users_code_shows(go, out, source, sta
     assert not holding(out, "crew left") + holding(out, "gold 0.75")
     assert "aa True" in (out / "notebooks/mine/aa.html").read_text("utf-8")
     assert ("crew left" in go.warned) == ("raise" in source)
+
+
+def test_a_run_without_text_refuses_a_notebook_that_quotes_the_corpus(go, out):
+    write_notebook("mine.ipynb", f"# As in: {SENTENCE}")
+    go(*NO_TEXT, notebook="mine.ipynb", status=1)
+    assert "mine.ipynb quotes the corpus" in go.warned
+    assert not out.exists()
+
+
+def test_a_run_without_text_withholds_a_bundled_notebooks_warnings(go, out):
+    write_notebook("bundled/toy.ipynb", TOY, "print(text, file=sys.stderr)")
+    go(*NO_TEXT)
+    assert not holding(out, "crew left")
+    assert go(*NO_TEXT) == []
 
 
 @pytest.mark.parametrize("through_the_root", [False, True])
@@ -415,7 +432,9 @@ def test_publishing_needs_ysps_predictions_and_gives_them_to_those_that_ask(monk
     from strlib.runner.publish import plan_to_publish
 
     asked = {"publish_with": ["ysp_submission", "lexical", "not-registered"]}
-    write_notebook("bundled/asks.ipynb", TOY, strlib=asked)
+    on_this_corpus = DEFAULTS.replace('corpus = ""', 'corpus = "my corpus"; lexical = False')
+    write_notebook("bundled/asks.ipynb", TOY, defaults=on_this_corpus, strlib=asked)
+    write_notebook("bundled/does_not.ipynb", TOY, defaults=on_this_corpus)
     monkeypatch.delenv("STRLIB_YSP_SUBMISSION", raising=False)
     with pytest.raises(StrlibError, match="set STRLIB_YSP_SUBMISSION"):
         plan_to_publish(Request("my corpus"))
@@ -424,8 +443,8 @@ def test_publishing_needs_ysps_predictions_and_gives_them_to_those_that_ask(monk
         plan_to_publish(Request("my corpus"))
     Path("pred_aa.csv").touch()
     jobs = plan_to_publish(Request("my corpus", ["aa"])).jobs
-    given = [(job.values["submissions"], job.values["systems"]) for job in jobs]
-    assert given == [(f"YSP={tmp_path}", "lexical"), ("", "")]
+    given = [(job.values["submissions"], job.systems) for job in jobs]
+    assert given == [(f"YSP={tmp_path}", ["lexical"]), ("", [])]
 
 
 def test_dask_gives_a_local_runs_results_though_a_worker_is_killed(go, tmp_path, out):

@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from strlib.files import NOTEBOOKS, write_text
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+FOR_PEOPLE = ("answer", "check", "solution")  # The tags of cells that a run does not execute.
 
 
 def has_tag(cell: NotebookNode, *tags: str) -> bool:
@@ -31,7 +32,7 @@ def copy_out(
         for cell in notebook.cells:
             if cell.cell_type == "markdown":  # The manual does not lie beside a copy.
                 cell.source = re.sub(r"\[([^][]+)\]\(\.\./(.+?)\)", r"\1 (`\2`)", cell.source)
-            elif sample or has_tag(cell, "answer", "check", "solution"):
+            elif sample or has_tag(cell, *FOR_PEOPLE):
                 cell.outputs, cell.execution_count = [], None
             if sample:
                 cell.source = cell.source.replace(
@@ -48,6 +49,8 @@ def with_plain_metadata(notebook: NotebookNode) -> NotebookNode:
     notebook.metadata.update(kernelspec=KERNEL, language_info={"name": "python"})
     notebook.cells = [c for c in notebook.cells if not has_tag(c, "papermill-error-cell-tag")]
     for cell in notebook.cells:
+        if has_tag(cell, *FOR_PEOPLE):
+            cell.metadata.tags.remove("skip-execution")
         own = cell.metadata.items()
         cell.metadata = {k: v for k, v in own if v != [] and k not in ("papermill", "execution")}
     return notebook
@@ -58,7 +61,7 @@ def for_publishing(executed: Path) -> str:
     notebook = nbformat.read(executed, 4)
     # papermill's cell would override a reader's edits to the parameters above it.
     notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "injected-parameters")]
-    for count, cell in enumerate((c for c in notebook.cells if c.cell_type == "code"), start=1):
+    for count, cell in enumerate((c for c in notebook.cells if c.get("execution_count")), start=1):
         cell.execution_count = count
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         for output in cell.outputs:

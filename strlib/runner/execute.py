@@ -1,34 +1,81 @@
-"""Run one job in a kernel of its own."""
+"""Execute jobs, each in a kernel of its own: on this machine's cores, or on a Dask cluster."""
 
 import errno
 import logging
 import os
 import shutil
+import signal
+import sys
 import tempfile
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import joblib
 import nbformat
 import papermill
 from filelock import FileLock
 from nbformat import NotebookNode
 
+from strlib.errors import StrlibError, require
 from strlib.runner import kernels
+from strlib.runner.copies import FOR_PEOPLE, has_tag
 from strlib.runner.job import Job
+from strlib.runner.plan import Request
 from strlib.runner.store import Outcome
 
 Executed = tuple[Job, NotebookNode, Outcome]
 
 
+def start_workers(
+    request: Request, jobs: list[Job], scratch: Path, stack: ExitStack
+) -> Callable[[list[Job]], Iterator[Executed]]:
+    """A function that executes jobs until `stack` closes, set up to suit the first `jobs`."""
+    cores = joblib.cpu_count()
+    # The work happens in kernels, so threads can drive them. One more than there are cores fills
+    # the pauses as kernels start and stop, unless larger systems need the memory.
+    is_light = not request.neural and all(set(job.systems) <= {"satlab"} for job in jobs)
+    backend, workers = "threading", request.jobs or cores + is_light
+    threads, server = max(cores // min(workers, len(jobs)), 1), None
+    if request.dask:
+        require("distributed", "dask")
+        from distributed import Client
+
+        try:
+            stack.enter_context(Client(request.dask, timeout=10))
+        except (OSError, ValueError) as error:
+            raise StrlibError(f"no Dask scheduler answers at {request.dask}: {error}") from error
+        backend, workers, threads = "dask", request.jobs or len(jobs), 1
+    elif sys.platform == "linux" and sum(job.notebook.is_bundled for job in jobs) > 1:
+        server = stack.enter_context(kernels.ForkServer(threads))
+        stack.callback(os.killpg, server.pid, signal.SIGKILL)
+
+    def execute_all(jobs: list[Job]) -> Iterator[Executed]:
+        with joblib.parallel_config(backend):
+            # With one worker joblib would use this thread, where a notebook would swallow Ctrl-C.
+            parallel = joblib.Parallel(
+                max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=workers
+            )
+            yield from parallel(
+                joblib.delayed(execute)(job, scratch, Path.cwd(), threads, server) for job in jobs
+            )
+
+    return execute_all
+
+
 def execute(job: Job, scratch: Path, home: Path, threads: int, server: Any) -> Executed:
     """The job works in `home`, and writes to a folder of its own under `scratch`."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", module="nbformat")
+    warnings.filterwarnings("ignore", module="nbformat|joblib")
     outcome = Outcome(Path(tempfile.mkdtemp(dir=scratch)))
     folders = {"out": str(outcome.folder), "results": str(scratch / "results")}
     parameters = {name: folders.get(name, value) for name, value in job.parameters.items()}
     notebook = nbformat.read(job.notebook.path, 4)
+    for cell in notebook.cells:
+        if has_tag(cell, *FOR_PEOPLE):
+            cell.metadata.tags.append("skip-execution")
     starting = FileLock(scratch / "starting.lock", thread_local=False)
     # A socket's path may be about 100 bytes at most, which a deep TMPDIR would exceed.
     short = "/tmp" if os.name != "nt" and len(tempfile.gettempdir().encode()) > 60 else None

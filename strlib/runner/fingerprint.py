@@ -15,7 +15,7 @@ from strlib.runner.job import Job
 from strlib.runner.plan import Plan
 from strlib.runner.store import digest
 
-LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy", "seaborn")
+LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy")
 
 
 class Fingerprints:
@@ -34,7 +34,7 @@ class Fingerprints:
 
     def of_job(self, job: Job, tables: object) -> str:
         """A key that changes if anything that the job can read does, such as others' `tables`."""
-        inputs: list[object] = [job.notebook.name, job.notebook.sources, job.parameters]
+        inputs: list[object] = [str(job), job.notebook.sources, job.parameters_cell(self.plan.out)]
         if job.runs_users_code:  # Nothing can say what that reads, so it is never looked up.
             return self.of([inputs, self.plan.values["show_text"]], self.plan.languages)
         # `satlab`, the default, uses no encoder or other language, and is slow to import.
@@ -61,19 +61,19 @@ class Fingerprints:
         present = corpora.splits(self.plan.corpus, language)
         return self._files(corpora.locate(self.plan.corpus, language, split) for split in present)
 
-    def _named_files(self, job: Job) -> Iterable[Path]:
+    def _named_files(self, job: Job) -> list[Path]:
         """Such as a leaderboard, a saved model or an encoder's folder."""
         teams = job.values.get("submissions") or ""
-        yield from find_submissions(teams if isinstance(teams, str) else ";".join(teams))["path"]
-        for word in job.paths:
-            if word != self.plan.corpus and word not in str(teams):
-                path = Path(word).expanduser()
-                yield from path.rglob("*") if path.is_dir() else [path]
+        files = list(find_submissions(teams if isinstance(teams, str) else ";".join(teams))["path"])
+        covered = {Path(self.plan.corpus), *(file.parent for file in files)}
+        for path in {Path(word).expanduser() for word in job.paths} - covered:
+            files += path.rglob("*") if path.is_dir() else [path]
+        return files
 
 
 def _settings(name: str, encoder: str | None) -> object:
     """They hold the revision and the precision of each encoder."""
     try:
         return systems.create(name, encoder).settings()
-    except StrlibError as error:  # A job that needs this system will fail, and say so itself.
-        return str(error)
+    except StrlibError:  # A job that needs this system will fail, and say so itself.
+        return None

@@ -10,6 +10,7 @@ from typing import Any
 from strlib import corpora, systems
 from strlib.names import listed
 from strlib.runner.notebook import Notebook
+from strlib.runner.places import as_code
 
 NOT_PATHS = {"language", "languages", "split", "read_options", "results", "out"}
 
@@ -30,9 +31,11 @@ class Job:
     @cached_property
     def systems(self) -> list[str]:
         """The systems that its parameters name. A submission is not one."""
-        teams = str(self.values.get("submissions", ""))
-        named = [*listed(self.values.get("systems") or ""), self.values.get("system")]
-        return [name for name in named if name and not (teams and _is_team(name))]
+        teams = self.values.get("submissions")
+        named = [name for name in systems.SYSTEMS if self.values.get(name) is True]  # A switch.
+        for parameter in ("systems", "system", "baseline"):
+            named += listed(self.values.get(parameter) or "") if self.notebook.is_bundled else []
+        return [name for name in named if not (teams and _is_team(name))]
 
     @property
     def runs_users_code(self) -> bool:
@@ -69,6 +72,27 @@ class Job:
         if path.parts[0] in ("figures", "results"):
             return Path(path.parts[0], self.place, *path.parts[1:])
         return None
+
+    def parameters_cell(self, out: Path) -> str:
+        """Its parameters, as they serve someone who opens the executed notebook in a run."""
+        home, beside, folder = (
+            str(Path.cwd()),
+            str(self.notebook.path.parent),
+            out / self.page.parent,
+        )
+        paths = [path for path in self.paths if Path(path).is_absolute()]
+        lines = [
+            "# This run's parameters",
+            "import os, sys",
+            "from strlib.runner.places import place",
+        ]
+        if self.runs_users_code or paths != self.paths:
+            lines.append(f"os.chdir({as_code(home, [home], folder)})")
+        if not self.notebook.is_bundled:
+            lines.append(f"sys.path.insert(0, {as_code(beside, [beside], folder)})")
+        paths += [self.parameters[name] for name in self.parameters.keys() & {"out", "results"}]
+        lines += [f"{n} = {as_code(value, paths, folder)}" for n, value in self.parameters.items()]
+        return "\n".join(lines)
 
 
 def is_table(file: str) -> bool:

@@ -7,11 +7,13 @@ notebook's kernel is a fork of it: a fresh process, which shares nothing with an
 import gc
 import json
 import os
+import pkgutil
 import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -113,8 +115,8 @@ def serve() -> None:
 
 
 def _warm_up() -> None:
-    """Do once what nearly every notebook begins with: imports, and loading compiled code."""
-    import pkgutil
+    """Do once what nearly every notebook begins with: load modules, compiled code and fonts."""
+    from matplotlib import figure, rc_context
 
     import strlib
 
@@ -125,3 +127,5 @@ def _warm_up() -> None:
     for system in ("overlap", "satlab", "satlab-tfidf", "lexical"):
         scores = strlib.relatedness(pairs["text1"], pairs["text2"], system)
     strlib.spearman(scores, pairs["score"], resamples=10)
+    with rc_context({"pdf.fonttype": 42}):  # Not through pyplot, whose backend needs the kernel.
+        figure.Figure().add_subplot().figure.savefig(BytesIO(), format="pdf")  # type: ignore[union-attr]

@@ -142,6 +142,7 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
     values: dict[str, Any] = {"show_text": True, "neural": request.neural}
     values |= {name: value for name, value in given.items() if value} | typed
     every = [*named, *listed(typed.get("systems", "")), *listed(typed.get("system", ""))]
+    every += [name for name in systems.SYSTEMS if typed.get(name) is True]
     if [name for name in every if systems.declares(name, "needs_encoder")] or values["neural"]:
         require("sentence_transformers", "neural")
     return values

@@ -46,21 +46,32 @@ def plan_to_publish(request: Request) -> Plan:
             "set STRLIB_YSP_SUBMISSION to a folder of YSP's own predictions, "
             "or publishing would delete the results that need them"
         )
-    extras = {"ysp_submission": {"submissions": [f"YSP={resolve(folder)}"]}}
+    extras: dict[str, dict] = {"ysp_submission": {"submissions": [f"YSP={resolve(folder)}"]}}
     find_submissions(f"YSP={folder}")  # It refuses a folder that holds none.
-    extras |= {name: {"systems": [name]} for name in SYSTEMS}
+    extras |= {name: {name: True} for name in SYSTEMS}
     whole = plan(request)
-    for number, each in enumerate(whole.jobs):
-        for wanted in each.notebook.metadata.get("publish_with", []):
-            more = whole.jobs[number].parameters | extras.get(wanted, {})
-            whole.jobs[number] = job(whole, each.notebook, each.part, **more)
+    del whole.values["languages"]  # Each notebook is published as its own parameters cell has it.
+    jobs, whole.jobs = whole.jobs, []
+    for each in jobs:
+        if each.notebook.defaults.get("corpus", "semrel") == request.corpus:
+            own = {n: v for n, v in each.parameters.items() if n in ("language", "system")}
+            for wanted in each.notebook.metadata.get("publish_with", []):
+                own |= extras.get(wanted, {})
+            whole.jobs.append(job(whole, each.notebook, each.part, **own))
     return whole
 
 
+def main() -> None:
+    """Notebooks that are set to the sample run on it, and add nothing to figures or results."""
+    finished, out = [], BUNDLED / "runs" / "publish"
+    for corpus, folder in {"semrel": out, "sample": out.with_name("publish-sample")}.items():
+        request = Request(corpus, neural=True, parameters={"show_text": "false"}, out=folder)
+        finished += run(plan_to_publish(request), request)
+    publish(out, finished, BUNDLED)
+
+
 if __name__ == "__main__":
-    out = BUNDLED / "runs" / "publish"
-    request = Request("semrel", neural=True, parameters={"show_text": "false"}, out=out)
     try:
-        publish(out, run(plan_to_publish(request), request), BUNDLED)
+        main()
     except StrlibError as error:
         sys.exit(f"strlib: {error}")

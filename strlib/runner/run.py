@@ -21,13 +21,18 @@ from strlib.runner.summary import Finished, merge_tables, summarise, table_diges
 def run(plan: Plan, request: Request) -> Finished:
     """Run every job that has changed, then write the run's folder and print its scores."""
     store, sentences, keys = Store(plan.out), Sentences(plan), Fingerprints(plan)
+    for own in {job.notebook.path: job.notebook for job in plan.jobs}.values():
+        if not (plan.values["show_text"] or own.is_bundled) and sentences.are_in(str(own.sources)):
+            raise StrlibError(
+                f"{own.path} quotes the corpus in a cell, so its page would show text"
+            )
     with store.claimed():
         print(*(f"Read {account}" for account in plan.accounts), sep="\n", file=sys.stderr)
         folder.record(store, folder.written(store))  # While the originals that tell are all there.
         finished, executed = _recall_or_execute(plan, request, store, keys, sentences)
         is_without_text = [outcome.is_without_text for _, outcome in finished]
-        inputs = [table_digests(finished), plan.values, is_without_text]
-        key = keys.of(inputs, plan.languages)
+        settings = list(map(plan.values.get, ("split", "resamples", "seed", "read_options")))
+        key = keys.of([table_digests(finished), settings, is_without_text], plan.languages)
         summary = None if request.force else store.recall(key)
         summary = summary or store.keep(key, summarise(plan, finished, store.scratch))
         said = json.loads((summary.folder / "summary.json").read_bytes())
@@ -36,8 +41,9 @@ def run(plan: Plan, request: Request) -> Finished:
             store.forget_text()
 
     if "printed" in said:
-        sample = " The sample is model-labelled: these are not results." * (plan.corpus == "sample")
-        print(said["printed"], f"Spearman with gold.{sample} {said['note']}".strip(), sep="\n")
+        print(said["printed"])
+        if plan.corpus == "sample":
+            print("The sample is model-labelled: these are not results.")
     counts = f"{executed} executed, {len(finished) - executed} unchanged"
     lines = [*said["left_out"], *report.skips(plan, finished), *kept]
     print(*lines, f"{counts}. Open {plan.out / 'index.html'}", sep="\n", flush=True)
@@ -60,17 +66,17 @@ def _recall_or_execute(
             jobs = [job for job in plan.jobs if ("results" in job.values) == waits]
             key = {str(job): keys.of_job(job, table_digests(before)) for job in jobs}
             for job in jobs:
-                is_reusable = not (request.force or job.runs_users_code)
-                if is_reusable and (earlier := store.recall(key[str(job)])):
+                earlier = not (request.force or job.runs_users_code) and store.recall(key[str(job)])
+                if earlier and (earlier.is_without_text or plan.values["show_text"]):
                     outcomes[str(job)] = earlier
                     bar.update()
             if not (pending := [job for job in jobs if str(job) not in outcomes]):
                 continue
-            from strlib.runner import workers  # Slow to import, and a rerun needs none of it.
-
-            execute_all = execute_all or workers.start(request, pending, store.scratch, stack)
+            # These are slow to import, and an unchanged rerun needs neither.
+            from strlib.runner.execute import start_workers
             from strlib.runner.tidy import tidy
 
+            execute_all = execute_all or start_workers(request, pending, store.scratch, stack)
             merge_tables(before, store.scratch)
             executed += len(pending)
             # Those that run once cover every language and take longest, so they go first.

@@ -3,36 +3,43 @@
 import json
 import tempfile
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from strlib.errors import StrlibError
 from strlib.files import write_text
-from strlib.registry import SYSTEMS
+from strlib.reading import as_text
 from strlib.runner.job import Job, is_table
 from strlib.runner.plan import Plan
 from strlib.runner.store import Outcome
 
 Finished = list[tuple[Job, Outcome]]
-SCORED = ("evaluated.csv", "left_out.csv")
+SCORE = ["system", "language", "split"]
 
 
 def table_digests(finished: Finished) -> list[tuple[str, str]]:
     every = (item for _, outcome in finished for item in outcome.files.items())
-    return [(name, digest) for name, digest in every if is_table(name) or name in SCORED]
+    return [(name, digest) for name, digest in every if _is_merged(name)]
+
+
+def _is_merged(name: str) -> bool:
+    """A job that scores systems also leaves their predictions, and why it left any out."""
+    return is_table(name) or name in ("evaluated.csv", "left_out.csv")
 
 
 def merge_tables(finished: Finished, folder: Path) -> dict[str, pd.DataFrame]:
     """Join the jobs' tables of each name, and write those of `results/` into `folder`."""
     parts = defaultdict(list)
     for _, outcome in finished:
-        for name in outcome.files:
-            if is_table(name) or name in SCORED:  # As text, so that no digit changes on the way.
+        for name in filter(_is_merged, outcome.files):
+            with suppress(pd.errors.EmptyDataError):  # As text, so that no digit changes.
                 parts[name].append(pd.read_csv(outcome.folder / name, dtype=str, na_filter=False))
     tables = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
-    if (scores := tables.get("results/scores.csv")) is not None and _has_scores(scores):
-        scores = scores.drop_duplicates(["system", "language", "split"])  # Notebooks share systems.
+    if set(SCORE) <= set(scores := tables.get("results/scores.csv", pd.DataFrame())):
+        scores = scores.drop_duplicates(SCORE)  # Several notebooks score the same systems.
         tables["results/scores.csv"] = scores.sort_values("language", kind="stable")
     for name in filter(is_table, tables):
         write_text(folder / name, tables[name].to_csv(index=False, lineterminator="\n"))
@@ -43,46 +50,65 @@ def summarise(plan: Plan, finished: Finished, scratch: Path) -> Outcome:
     """Like a job, it leaves a folder. Its `summary.json` has what the index and terminal say."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     tables = defaultdict(pd.DataFrame, merge_tables(finished, folder))
-    said: dict[str, Any] = {"left_out": _left_out(tables["left_out.csv"])}
-    if _has_scores(scores := tables["results/scores.csv"]):
-        headline = _headline(scores, "{spearman:.3f}")
-        stand_ins = ", ".join(headline.loc[headline["split"] != "test", "language"])
-        said["printed"] = headline.to_string(index=False)
-        said["scores"] = _headline(scores, "{spearman:.3f} [{low:.2f}, {high:.2f}]").to_html(
-            index=False, border=0
-        )
-        said["note"] = stand_ins and f"Not evaluated on test: {stand_ins}."
-        write_text(folder / "results/scores.tex", headline.to_latex(index=False, escape=True))
-    write_text(folder / "summary.json", plan.remove_paths(json.dumps(said, ensure_ascii=False)))
+    left_out = tables["left_out.csv"].reindex(columns=["system", "reason", "language"])
+    said: dict[str, Any] = {"left_out": []}
+    for (name, reason), rows in left_out.drop_duplicates().groupby(["system", "reason"]):
+        said["left_out"].append(f"{name} is left out of {', '.join(rows['language'])}: {reason}.")
+    if len(tables["evaluated.csv"]):
+        try:
+            said |= _compare(plan, tables["evaluated.csv"], left_out, folder)
+        except StrlibError as error:  # The jobs' own results are still worth showing.
+            said["left_out"].append(f"The systems could not be compared: {error}.")
+    for name, table in _overviews(tables).items():
+        wide = table.rename_axis(columns=None).reset_index()
+        latex = wide.to_latex(index=False, escape=True, float_format="%.3f", na_rep="")
+        write_text(folder / "results" / f"{name}.tex", latex)
+    write_text(folder / "summary.json", json.dumps(said))
     return Outcome(folder, is_without_text=all(o.is_without_text for _, o in finished))
 
 
-def _has_scores(table: pd.DataFrame) -> bool:
-    """A user's notebook may save anything under that name."""
-    return len(table) > 0 and {
-        "system",
-        "language",
-        "split",
-        "n",
-        "spearman",
-        "low",
-        "high",
-    } <= set(table)
+def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: Path) -> dict:
+    import matplotlib.pyplot as plt
+
+    from strlib import evaluate, plots
+
+    scored = scored.drop_duplicates([*SCORE, "pair_id"])
+    scored = scored.assign(prediction=[float(cell or "nan") for cell in scored["prediction"]])
+    splits = scored["split"].unique()
+    results = evaluate(
+        dict(list(scored.groupby("system", sort=False))),
+        plan.corpus,
+        sorted(scored["language"].unique()),
+        splits[0] if len(splits) == 1 else plan.values.get("split"),
+        read_options=plan.read_options,
+        **{name: plan.values[name] for name in plan.values.keys() & {"resamples", "seed"}},
+    )
+    # The jobs know better why a system has no predictions.
+    known = results.skipped.merge(left_out, on=["system", "language"])
+    results.skipped = results.skipped[~results.skipped["system"].isin(known["system"])]
+    table = results.table.drop(columns="signature")  # Those are in scores.csv.
+    table = table.assign(**{column: as_text(table[column]) for column in ("system", "baseline")})
+    write_text(folder / "results/comparison.csv", table.to_csv(index=False, lineterminator="\n"))
+    write_text(folder / "results/scores.tex", results.to_latex())
+    caption = "SAMPLE, not a result" if plan.corpus == "sample" else ""
+    figure = results.plot()[0].figure
+    plots.save(figure, folder / "figures/comparison.png", caption)
+    plt.close(figure)
+    return {
+        "printed": repr(results),
+        "scores": results._repr_html_(),
+        "best": results.best().to_dict("records"),
+        "mean_languages": results.mean_languages,
+    }
 
 
-def _headline(scores: pd.DataFrame, form: str) -> pd.DataFrame:
-    """Spearman by language and system, on each language's last scored split."""
-    order = scores["split"].map({"train": 0, "dev": 1, "test": 2})
-    scores = scores[order == order.groupby(scores["language"]).transform("max")]
-    numbers = scores[["spearman", "low", "high"]].apply(pd.to_numeric, errors="coerce")
-    scores = scores.assign(cell=[form.format(**row) for row in numbers.to_dict("records")])
-    wide = scores.pivot(index=["language", "split", "n"], columns="system", values="cell")
-    columns = [name for name in dict.fromkeys([*SYSTEMS, *scores["system"]]) if name in wide]
-    return wide[columns].fillna("").rename_axis(columns=None).reset_index()
-
-
-def _left_out(table: pd.DataFrame) -> list[str]:
-    grouped = table.groupby(["system", "reason"], sort=False)["language"] if len(table) else []
-    return [
-        f"Left out {name} [{', '.join(where.unique())}]: {why}" for (name, why), where in grouped
-    ]
+def _overviews(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Tables for a paper that span the languages, and so are no single job's."""
+    found = {}
+    if {"variant", "split", "difference"} <= set(effects := tables["results/ablations.csv"]):
+        effects = effects.assign(difference=pd.to_numeric(effects["difference"]))
+        wide = effects.pivot_table("difference", ["language", "split"], "variant", sort=False)
+        found["ablations"] = wide.loc[:, wide.fillna(0).any()]
+    if {"paper", "table", "row", "verdict"} <= set(rows := tables["results/replication.csv"]):
+        found["replication"] = pd.crosstab([rows.paper, rows.table, rows.row], rows.verdict)
+    return found

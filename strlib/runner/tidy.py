@@ -4,7 +4,6 @@ import json
 import re
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -14,7 +13,6 @@ from strlib.files import write_text
 from strlib.runner.copies import has_tag, with_plain_metadata
 from strlib.runner.job import Job
 from strlib.runner.page import cells_as_html
-from strlib.runner.places import as_code
 from strlib.runner.plan import Plan
 from strlib.runner.sentences import Sentences
 from strlib.runner.store import Outcome
@@ -26,15 +24,17 @@ def tidy(
     plan: Plan, sentences: Sentences, job: Job, notebook: NotebookNode, outcome: Outcome
 ) -> None:
     """Write the notebook and its HTML into the outcome's folder, and clean what is there."""
-    is_trusted = outcome.status != "failed" and not job.runs_users_code
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    has_warned = any(output.get("name") == "stderr" for output in outputs)
+    is_trusted = not (outcome.status == "failed" or has_warned or job.runs_users_code)
     never_shows_text = is_trusted and not job.values.get("show_text")
     outcome.is_without_text = never_shows_text or not plan.values["show_text"]
     for cell in with_plain_metadata(notebook).cells:
         if has_tag(cell, "injected-parameters"):
-            cell.source = _parameters_cell(job, plan.out / job.page.parent)
+            cell.source = job.parameters_cell(plan.out)
         elif "outputs" in cell:
             cell.outputs = nbformat.from_dict(_cleaned(cell.outputs, plan.remove_paths))
-    for table in outcome.folder.glob("results/*.*"):
+    for table in [*outcome.folder.glob("*.csv"), *outcome.folder.glob("results/*.*")]:
         if table.suffix in (".csv", ".tex"):
             text = table.read_bytes().decode(errors="surrogateescape")
             table.write_bytes(plan.remove_paths(text).encode(errors="surrogateescape"))
@@ -44,21 +44,6 @@ def tidy(
     if outcome.status != "skipped":
         write_text(outcome.folder / "notebook.ipynb", nbformat.writes(notebook) + "\n")
         write_text(outcome.folder / "notebook.html", cells_as_html(notebook))
-
-
-def _parameters_cell(job: Job, folder: Path) -> str:
-    """The parameters as they serve someone who opens the executed notebook in `folder`."""
-    home, beside = str(Path.cwd()), str(job.notebook.path.parent)
-    paths = [path for path in job.paths if Path(path).is_absolute()]
-    lines = ["# The parameters of this run", "from strlib.runner.places import place", ""]
-    if job.runs_users_code or paths != job.paths:
-        lines[1:1] = ["import os, sys"]
-        lines.append(f"os.chdir({as_code(home, [home], folder)})")
-    if not job.notebook.is_bundled:
-        lines.append(f"sys.path.insert(0, {as_code(beside, [beside], folder)})")
-    paths += [job.parameters[name] for name in ("out", "results") if name in job.parameters]
-    lines += [f"{name} = {as_code(value, paths, folder)}" for name, value in job.parameters.items()]
-    return "\n".join(lines)
 
 
 def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
@@ -84,7 +69,9 @@ def _withhold_text(
         for number, output in enumerate(cell.get("outputs", [])):
             is_unplanned = output.output_type == "error" or output.get("name") == "stderr"
             if is_unplanned or sentences.are_in(json.dumps(output, ensure_ascii=False)):
-                cell.outputs[number] = nbformat.v4.new_output("stream", text=WITHHELD)
+                cell.outputs[number] = nbformat.v4.new_output(
+                    "stream", name="stderr", text=WITHHELD
+                )
     for path in outcome.folder.rglob("*"):
         if outcome.status != "failed" and sentences.are_in_file(path):
             outcome.status = "failed"

@@ -86,7 +86,8 @@ CLAIMS = {
     "00": "place == 2 and change == 0 and abs(pearson_change) > 0.01",
     "01": "best > 0.99 and abs(by_length) < 0.35",
     "02": "(fives == 0).any() and (found.p < 0.05) == (language == 'hin')"
-    " and (gain > 0 or language != 'eng') and (gain < 0 or language != 'hin') and times_as_wide > 1.5",
+    " and (gain > 0 or language != 'eng') and (gain < 0 or language != 'hin')"
+    " and times_as_wide > 1.5",
     "03": "abs(change) < 0.03 and link < -0.4",
     "04": "at_the_bottom > 0 > at_the_top and agreement > 0.5",
     "05": "abs(inverted + table1.spearman[0]) < 1e-9 and agreement > 0.7",
@@ -94,7 +95,7 @@ CLAIMS = {
     " and gain != ingredients.difference[1]",
     "07": "(round(r, 2), round(without, 2)) == (0.71, 0.46) and abs(median_r) < 0.15",
     "08": "abs(threshold - 0.55) < 0.02 and abs(left - rho(predicted, pairs.score)) < 0.1",
-    "09": "changed > 0 and second < first",
+    "09": "changed > 0 and abs(second - first) < 0.01",
     "10": "best > 0.1 and mean < three.table.spearman[-3:].iloc[:2].mean()",
 }
 

@@ -9,7 +9,7 @@ import pandas as pd
 from IPython.display import Image, display
 
 from strlib import plots
-from strlib.errors import NotApplicable
+from strlib.errors import NotApplicable, check_choice
 from strlib.evaluation import Experiment, Results, evaluate_on
 from strlib.evaluation.corpus import Corpus
 from strlib.evaluation.predicted import Predicted, by_name
@@ -44,6 +44,12 @@ class Study(Parameters):
             )
         ]
 
+    @property
+    def experiment(self) -> Experiment:
+        """The material of a notebook of one language."""
+        check_choice("language", self.language, self.experiments[0].corpus.languages)
+        return self.experiments[0]
+
     @cached_property
     def submitted(self) -> pd.DataFrame:
         return find_submissions(self.submissions)
@@ -69,7 +75,7 @@ class Study(Parameters):
 
     def introduce(self, needs_scores: bool = True) -> Experiment:
         """Say what a notebook of one language is about to analyse, or stop if it cannot."""
-        experiment = self.experiments[0]
+        experiment = self.experiment
         scored, total = len(experiment.pairs), len(experiment.load())
         if needs_scores and not _can_analyse(experiment):
             raise NotApplicable(TOO_FEW)
@@ -104,7 +110,7 @@ class Study(Parameters):
 
     def record(self, names: list[str], baseline: str, with_own: bool = True) -> Results:
         """Evaluate these and the user's systems, and keep their scores and test predictions."""
-        (experiment,) = self.experiments
+        experiment = self.experiment
         named = by_name(names) | (self.own_systems if with_own else {})
         results = self.evaluate(named, baseline)
         tables = [results.table]
@@ -164,7 +170,7 @@ class Study(Parameters):
         if caption is None:
             caption = f"Data: {self.source}"
             if self.language:
-                (experiment,) = self.experiments
+                experiment = self.experiment
                 caption = f"{experiment.title}, {len(experiment.pairs):,} scored pairs. {caption}"
         if self.corpus == "sample" and self.source in caption:
             caption = f"SAMPLE, not a result. {caption}"
@@ -179,7 +185,7 @@ class Study(Parameters):
         write_text(self.folder / file, table.to_csv(index=False, lineterminator="\n"))
 
     def _save_predictions(self, system: Any, folder: str) -> None:
-        (experiment,) = self.experiments
+        experiment = self.experiment
         try:
             ids, scores = experiment.load("test")["pair_id"], experiment.predict_all(system, "test")
         except NotApplicable:  # There is no test split, or the results have given the reason.

@@ -271,11 +271,16 @@ def test_a_run_without_text_refuses_a_notebook_that_quotes_the_corpus(go, out):
     assert not out.exists()
 
 
-def test_a_run_without_text_withholds_a_bundled_notebooks_warnings(go, out):
-    write_notebook("bundled/toy.ipynb", TOY, "print(text, file=sys.stderr)")
-    go(*NO_TEXT)
+def test_a_run_without_text_withholds_warnings_and_what_a_users_system_prints(go, out):
+    Path("loud.py").write_text("def score(a, b): print('gold', 3 * 0.25)")
+    call = "if systems: import strlib.systems; strlib.systems.create(systems).scorer([], [])"
+    write_notebook("bundled/toy.ipynb", TOY, "print(text, file=sys.stderr)", call)
+    assert (go(*NO_TEXT), go(*NO_TEXT)) == (["aa"], [])
     assert not holding(out, "crew left")
-    assert go(*NO_TEXT) == []
+    go("--system", "loud:score")
+    assert holding(out, "gold 0.75")
+    go(*NO_TEXT, "--system", "loud:score")
+    assert not holding(out, "gold 0.75")
 
 
 @pytest.mark.parametrize("through_the_root", [False, True])

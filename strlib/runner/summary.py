@@ -108,7 +108,7 @@ def _overviews(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     if {"variant", "split", "difference"} <= set(effects := tables["results/ablations.csv"]):
         effects = effects.assign(difference=pd.to_numeric(effects["difference"]))
         wide = effects.pivot_table("difference", ["language", "split"], "variant", sort=False)
-        found["ablations"] = wide.loc[:, wide.fillna(0).any()]
+        found["ablations"] = wide.iloc[:, 1:-1]  # The first and last are whole systems.
     if {"paper", "table", "row", "verdict"} <= set(rows := tables["results/replication.csv"]):
         found["replication"] = pd.crosstab([rows.paper, rows.table, rows.row], rows.verdict)
     return found

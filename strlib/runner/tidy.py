@@ -65,9 +65,11 @@ def _withhold_text(
         outcome.message = re.sub(r"^(cell \d+: \w+: ).*", rf"\1{WITHHELD}", outcome.message)
     elif sentences.are_in(outcome.message):
         outcome.message = WITHHELD
+    is_users_system = job.notebook.is_bundled and job.runs_users_code
+    unplanned = ["error", "stderr", "stdout"] if is_users_system else ["error", "stderr"]
     for cell in notebook.cells:
         for number, output in enumerate(cell.get("outputs", [])):
-            is_unplanned = output.output_type == "error" or output.get("name") == "stderr"
+            is_unplanned = output.get("name", output.output_type) in unplanned
             if is_unplanned or sentences.are_in(json.dumps(output, ensure_ascii=False)):
                 cell.outputs[number] = nbformat.v4.new_output(
                     "stream", name="stderr", text=WITHHELD

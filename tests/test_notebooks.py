@@ -18,7 +18,7 @@ from strlib import corpora
 from strlib.cli import main
 from strlib.errors import NotApplicable, StrlibError
 from strlib.files import NOTEBOOKS, write_text
-from strlib.runner.copies import has_tag
+from strlib.runner.copies import FOR_PEOPLE, has_tag
 from strlib.runner.notebook import Notebook
 from strlib.stats import rho
 from strlib.study import Study
@@ -50,7 +50,8 @@ def test_a_committed_notebook_is_clean(path):
     assert not defaults.get("show_text")
     assert papermill.inspect_notebook(path).keys() == defaults.keys()
     assert not any(has_tag(cell, "injected-parameters") for cell in notebook.cells)
-    counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
+    run = [c for c in notebook.cells if c.cell_type == "code" and not has_tag(c, *FOR_PEOPLE)]
+    counts = [cell.execution_count for cell in run]
     assert counts == list(range(1, len(counts) + 1))
     assert any(has_tag(cell, "findings") for cell in notebook.cells)
 

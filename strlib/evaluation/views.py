@@ -68,7 +68,7 @@ def notes(results: Results, in_paper: bool = False) -> list[str]:
     table = results.table
     if table.empty:
         return results.omissions()
-    splits = " and ".join(table["split"].unique())
+    splits = table["split"].mode()[0] + (" unless marked" if table["split"].nunique() > 1 else "")
     extra = "the best in each column is in bold" if in_paper else "brackets hold 95% intervals"
     said = [f"Spearman correlation with the gold scores on {splits}; {extra}."]
     if table["language"].duplicated().any():

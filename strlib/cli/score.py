@@ -50,7 +50,10 @@ def main(arguments: Namespace) -> None:
             progress.update(len(batch.ids))
             return batch.ids, dict(zip(["Pred_Score", "Low", "High"], values, strict=False))
 
-        write_predictions(file, map(scored, batches if system.pairwise else [together(batches)]))
+        if not system.pairwise:
+            batches = iter([together(batches)])
+            reader.submit(pa.default_memory_pool().release_unused).result()  # What it allocated.
+        write_predictions(file, map(scored, batches))
         file.flush()
     print(pairs.account(), file=sys.stderr)
 

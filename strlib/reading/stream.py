@@ -33,8 +33,6 @@ class Batch(NamedTuple):
 def together(batches: Iterable[Batch]) -> Batch:
     lines, ids, texts, scores = zip(*batches, strict=True)
     sides = list(map(pa.concat_arrays, zip(*texts, strict=True)))
-    del texts
-    pa.default_memory_pool().release_unused()  # Or the texts would take their room twice.
     return Batch(np.concatenate(lines), pa.concat_arrays(ids), sides, np.concatenate(scores))
 
 

@@ -33,12 +33,12 @@ def word_overlap(sides: Sides) -> np.ndarray:
 def number_words(points: np.ndarray, spans: np.ndarray) -> tuple[Lists, np.ndarray]:
     """Each text's words as numbers, and a span of `points` for each distinct word."""
     found = np.empty(len(points) // 2 + len(spans) + 1, WORD)
-    # A hash reads a word as the digits of a number, so it holds the last few symbols exactly.
-    base = int(points.max(initial=0x7F)) + 2 | 1
-    offsets = _split(points, spans, IS_SPACE, base, found)
+    # A hash reads a word as digits in base 2**bits + 1, so it holds the last few symbols exactly.
+    bits = int(points.max(initial=0x7F)).bit_length()
+    offsets = _split(points, spans, IS_SPACE, bits, found)
     numbers = np.empty(offsets[-1], np.uint32)
     table = np.zeros(table_size(2 * len(numbers)), np.uint32)
-    distinct = found[: _number(points, found, int(63.9 / np.log2(base)), table, numbers)]
+    distinct = found[: _number(points, found, 63 // bits, table, numbers)]
     ends = distinct["end"].astype(np.int64)
     return Lists(numbers, offsets), np.column_stack([ends - distinct["length"], ends])
 
@@ -85,7 +85,7 @@ def _rewrite(
 
 @kernel
 def _split(
-    points: np.ndarray, spans: np.ndarray, is_space: np.ndarray, base: int, found: np.ndarray
+    points: np.ndarray, spans: np.ndarray, is_space: np.ndarray, bits: int, found: np.ndarray
 ) -> np.ndarray:
     """Fill `found` with the words of each text in turn, and return the texts' offsets in it."""
     offsets, size = np.zeros(len(spans) + 1, np.int64), index(0)
@@ -96,7 +96,10 @@ def _split(
             word, space = found[size], is_space[min(points[at], np.uint32(TABULATED - 1))]
             word.hash, word.length, word.end = hashed, length, at
             size += index(space & (length > 0))
-            hashed, length = (hashed * base + points[at]) & space - 1, (length + 1) & space - 1
+            hashed, length = (
+                ((hashed << bits) + (hashed + points[at])) & space - 1,
+                (length + 1) & space - 1,
+            )
         found[size].hash, found[size].length, found[size].end = hashed, length, spans[text, 1]
         offsets[text + 1] = size = size + index(length > 0)
     return offsets

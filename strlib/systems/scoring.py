@@ -13,7 +13,8 @@ from strlib.systems.base import System
 def predict(system: System, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
     """Call a system's `predict`, checking what goes in and what comes out."""
     # Our own kernels read Arrow's buffers. The flag is not inherited, so a subclass gets lists.
-    first, second = checked_pairs(texts1, texts2, as_lists="reads_utf8" not in vars(type(system)))
+    as_lists = not vars(type(system)).get("reads_utf8")
+    first, second = checked_pairs(texts1, texts2, as_lists)
     if not len(first):
         return np.empty(0)
     scores = np.asarray(system.predict(first, second), dtype=np.float64)

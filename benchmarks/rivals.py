@@ -1,44 +1,42 @@
-"""The usual ways to do strlib's work, with scikit-learn and scipy."""
+"""The usual ways to do strlib's work, with RapidFuzz, scikit-learn and scipy."""
 
+import lexical_rival
 import numpy as np
-from scipy import sparse, stats
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
-from sklearn.preprocessing import normalize
+from rapidfuzz import fuzz, process, utils
+from scipy import stats
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-CHARACTERS = {"analyzer": "char", "ngram_range": (1, 5)}
-
-
-def halves(matrix):
-    return matrix[: matrix.shape[0] // 2], matrix[matrix.shape[0] // 2 :]
+RESAMPLES = 10_000
 
 
-def cosine(unit_rows):
-    a, b = halves(unit_rows)
-    return np.asarray(a.multiply(b).sum(axis=1)).ravel()
+def token_set_ratio(texts1, texts2):
+    options = {"scorer": fuzz.token_set_ratio, "processor": utils.default_process, "workers": -1}
+    return process.cpdist(texts1, texts2, **options)
 
 
-def satlab(texts1, texts2):
-    vectorizer = TfidfVectorizer(**CHARACTERS, sublinear_tf=True, use_idf=False)
-    return cosine(vectorizer.fit_transform(texts1 + texts2))
+def cosine(texts1, texts2, longest=5, **options):
+    vectorizer = TfidfVectorizer(analyzer="char", ngram_range=(1, longest), **options)
+    vectors = vectorizer.fit_transform(texts1 + texts2)
+    return vectors[: len(texts1)].multiply(vectors[len(texts1) :]).sum(axis=1).A1
 
 
-def tfidf(texts1, texts2):
-    return cosine(TfidfVectorizer(**CHARACTERS, smooth_idf=False).fit_transform(texts1 + texts2))
+def satlab(texts1, texts2, longest=5):
+    return cosine(texts1, texts2, longest, sublinear_tf=True, use_idf=False)
 
 
-def hashing(texts1, texts2, batch=20_000):
-    """Inexact, and in batches, since a million pairs at once need over 10 GB."""
-    vectorizer, scores = HashingVectorizer(**CHARACTERS, alternate_sign=False, norm=None), []
-    for at in range(0, len(texts1), batch):
-        counts = vectorizer.transform(texts1[at : at + batch] + texts2[at : at + batch])
-        scores.append(cosine(normalize(damped(counts))))
-    return np.concatenate(scores)
+def overlap(texts1, texts2):
+    words = CountVectorizer(analyzer=str.split, binary=True).fit_transform(texts1 + texts2)
+    a, b = words[: len(texts1)], words[len(texts1) :]
+    return 2 * a.multiply(b).sum(axis=1).A1 / (a + b).sum(axis=1).A1
 
 
-def damped(counts):
-    weights = counts.astype(float)
-    weights.data = 1 + np.log(weights.data)
-    return weights
+SYSTEMS = {
+    "overlap": overlap,
+    "satlab": satlab,
+    "satlab(longest=3)": lambda *texts: satlab(*texts, longest=3),
+    "satlab-tfidf": lambda *texts: cosine(*texts, smooth_idf=False),
+    "lexical": lexical_rival.lexical,
+}
 
 
 def correlations(*columns, axis):
@@ -48,32 +46,15 @@ def correlations(*columns, axis):
 
 def bootstrap(*columns):
     options = {"paired": True, "vectorized": True, "method": "percentile", "batch": 500}
-    return stats.bootstrap(columns, correlations, n_resamples=10_000, rng=0, **options)
+    return stats.bootstrap(columns, correlations, n_resamples=RESAMPLES, rng=0, **options)
 
 
-def ablations(texts1, texts2, gold):
-    """The nine variants, sharing what counts and resamples they can."""
-
-    def count(**changes):
-        return CountVectorizer(**CHARACTERS | changes).fit_transform(texts1 + texts2)
-
-    counts = count()
-    texts, holders = counts.shape[0], counts.getnnz(axis=0)
-    lengths = np.asarray(counts.sum(axis=1)).ravel()
-    bm25 = counts.astype(float)
-    saturation = np.repeat(1.2 * (0.25 + 0.75 * lengths / lengths.mean()), np.diff(bm25.indptr))
-    bm25.data *= 2.2 / (bm25.data + saturation)
-    weighted = [
-        damped(counts),
-        damped(count(lowercase=False)),
-        damped(count(ngram_range=(1, 4))),
-        damped(count(ngram_range=(1, 6))),
-        counts @ sparse.diags(np.log(texts / holders)),
-        bm25 @ sparse.diags(np.log(1 + (texts - holders + 0.5) / (holders + 0.5))),
-    ]
-    systems = [cosine(normalize(matrix)) for matrix in weighted]
-    for a, b in (halves(weighted[0]), halves(normalize(weighted[0]))):
-        systems.append(-np.asarray((a - b).power(2).sum(axis=1)).ravel())
-    systems.append(np.asarray(2 * a.minimum(b).sum(axis=1) / (a + b).sum(axis=1)).ravel())
-    draws = bootstrap(*systems, gold).bootstrap_distribution
-    return np.quantile(draws - draws[0], [0.025, 0.975], axis=1)
+def evaluate(tables):
+    """Each system's interval and that of its difference from the first, by language and overall."""
+    draws = []
+    for pairs in tables:
+        texts = pairs.text1.tolist(), pairs.text2.tolist()
+        scores = [system(*texts) for system in SYSTEMS.values()]
+        draws.append(bootstrap(*scores, pairs.score.to_numpy()).bootstrap_distribution)
+    every = np.array([*draws, np.mean(draws, axis=0)])
+    return np.quantile([every, every - every[:, :1]], [0.025, 0.975], axis=-1)

@@ -1,192 +1,190 @@
-"""Time strlib beside the usual tools, and print the table in docs/speed.md.
+"""Time strlib beside other tools, and print the tables in docs/speed.md.
 
+    pip install -r benchmarks/requirements.txt
     python benchmarks/speed.py [SECTION ...]
 
-It needs SemRel, Linux (for peak memory), an idle machine, 3 GB of disk and about 20 minutes.
+It needs SemRel, Linux (for peak memory), an idle machine and 4 GB of disk. The slow sections,
+`comparison` and `study`, run only when they are named, or with `all`.
 """
 
-import multiprocessing
+import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import inputs
-import lexical_rival
 import numpy as np
+import polars as pl
 import rivals
+from measuring import command, duration, figure, header, ratio, row, seconds
+from polars_rival import DICE
+from scipy.stats import spearmanr
 
 import strlib
-from strlib.analyses.ablations import ablate
-from strlib.ngrams import SATLAB
 from strlib.runner.plan import Request, plan
 
 BIN = Path(sys.executable).parent
-RIVALS = {"satlab": rivals.satlab, "satlab-tfidf": rivals.tfidf, "lexical": lexical_rival.lexical}
+SYSTEMS = ["overlap", "satlab", "lexical", "satlab-tfidf"]
+PEER = "polars-ds"
 
 
-def seconds(work, *arguments):
-    """The median of up to nine runs, as many as fit in about five seconds."""
-    times = []
-    while len(times) < 9 and sum(times) < 5:
-        start = time.perf_counter()
-        work(*arguments)
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
-
-
-def row(work, rival, ours, theirs, unit="s"):
-    def figure(value):
-        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-    cells = work, f"{figure(ours)} {unit}", rival, f"{figure(theirs)} {unit}"
-    print("|", " | ".join(cells), f"| {figure(theirs / ours)}× |", flush=True)
-
-
-def score(system, texts):
-    strlib.relatedness(texts[0][:50], texts[1][:50], system)  # Load the compiled kernels.
-    return seconds(strlib.relatedness, *texts, system)
-
-
-def shell(*command, cwd=None):
-    subprocess.run(
-        list(map(str, command)),
-        check=True,
-        cwd=cwd,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-
-
-def megabytes(field):
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1000
-
-
-def growth(work, texts):
-    work(texts[0][:50], texts[1][:50])
-    Path("/proc/self/clear_refs").write_text("5")  # Resets this process's peak.
-    before = megabytes("VmRSS")
-    work(*texts)
-    return megabytes("VmHWM") - before
-
-
-def peak_growth(work, texts):
-    with multiprocessing.get_context("spawn").Pool(1) as fresh:
-        return fresh.apply(growth, (work, texts))
+def scorers(pairs):
+    """A call for each tool, which starts from the columns that are native to it."""
+    frame = pl.from_pandas(pairs[["text1", "text2"]]).rechunk()
+    lists = pairs.text1.tolist(), pairs.text2.tolist()
+    ours = {f"`{s}`": partial(strlib.relatedness, pairs.text1, pairs.text2, s) for s in SYSTEMS}
+    return ours | {
+        PEER: lambda: frame.select(DICE).to_series(),
+        "RapidFuzz": partial(rivals.token_set_ratio, *lists),
+        "scikit-learn": partial(rivals.satlab, *lists),
+    }
 
 
 def scoring(_):
-    texts = inputs.semrel_texts()
-    for system, rival in RIVALS.items():
-        name = f"`{system}`, SemRel's 25,726 pairs"
-        row(name, "`TfidfVectorizer`", score(system, texts), seconds(rival, *texts))
-        if system == "satlab":
-            row(name, "`HashingVectorizer`", score(system, texts), seconds(rivals.hashing, *texts))
-        else:
-            ours = peak_growth(partial(strlib.relatedness, system=system), texts)
-            row(f"`{system}`, added memory", "the same", ours, peak_growth(rival, texts), "MB")
-
-
-def million(_):
-    texts = inputs.grown_texts(1_000_000)
-    ours, theirs = score("satlab", texts), seconds(rivals.hashing, *texts)
-    row("`satlab`, 1,000,000 pairs", "`HashingVectorizer`", ours, theirs)
+    title = f"Speed and accuracy on SemRel's {len(inputs.labelled()):,} pairs"
+    header(title, "Tool", "Time", f"Beside {PEER}", "Beside RapidFuzz", "Mean Spearman")
+    times = {name: seconds(score) for name, score in scorers(inputs.labelled()).items()}
+    tests = [strlib.load("semrel", language, "test") for language in inputs.LANGUAGES]
+    for name, own in times.items():
+        mean = np.mean([spearmanr(scorers(pairs)[name](), pairs.score)[0] for pairs in tests])
+        ratios = ratio(times[PEER], own), ratio(times["RapidFuzz"], own)
+        row(name, duration(own), *ratios, f"{mean:.3f}")
 
 
 def shapes(_):
-    for name, texts in {
-        "20-character Latin texts": inputs.invented("Latin", 20, 50_000),
-        "10,000-character Cyrillic texts": inputs.invented("Cyrillic", 10_000, 100),
-        "40-character Han texts": inputs.invented("Han", 40, 15_000),
-        "200 sentences, much repeated": inputs.invented("Latin", 80, 15_000, distinct=200),
+    names = [*(f"`{system}`" for system in SYSTEMS), "RapidFuzz"]
+    header(f"Other scripts and lengths, beside {PEER}", "Texts", "Pairs", PEER, *names)
+    english, arabic = inputs.labelled("eng"), inputs.labelled("arb", "arq", "ary")
+    for name, pairs in {
+        "English sentences": english,
+        "Arabic sentences": arabic,
+        "Ethiopic sentences": inputs.labelled("amh"),
+        "Devanagari and Telugu sentences": inputs.labelled("hin", "mar", "tel"),
+        "Han, 30 characters, invented": inputs.han(30, 20_000),
+        "Latin, 20 characters, invented": inputs.invented("Latin", 20, 50_000),
+        "English, 15 sentences joined": inputs.joined(english, 15),
+        "Arabic, 15 sentences joined": inputs.joined(arabic, 15),
+        "Cyrillic, 10,000 characters, invented": inputs.invented("Cyrillic", 10_000, 100),
+        "Latin, 1,000,000 characters, invented": inputs.invented("Latin", 1_000_000, 4),
     }.items():
-        for system, rival in RIVALS.items():
-            row(
-                f"`{system}`, {name}",
-                "`TfidfVectorizer`",
-                score(system, texts),
-                seconds(rival, *texts),
-            )
-    short, long = (inputs.invented("Latin", n, 4_000_000 // n) for n in (10_000, 1_000_000))
-    for system in ("satlab", "lexical"):
-        name = f"`{system}`, 8 texts of 1,000,000 characters"
-        row(name, "itself on 800 of 10,000", score(system, long), score(system, short))
+        calls = scorers(pairs)
+        peer = seconds(calls[PEER], patience=0.4)
+        ratios = (ratio(peer, seconds(calls[tool], patience=0.4)) for tool in names)
+        row(name, f"{len(pairs):,}", duration(peer), *ratios)
 
 
-def statistics(_):
-    pairs = strlib.load("semrel", "eng", "test")
-    texts, gold = (pairs.text1.tolist(), pairs.text2.tolist()), pairs.score.to_numpy()
-    both = strlib.relatedness(*texts), gold
-    ablate(SATLAB, pairs.head(50))
-    ours, theirs = seconds(strlib.spearman, *both), seconds(rivals.bootstrap, *both)
-    row("10,000-resample interval, 2,600 pairs", "`scipy.stats.bootstrap`", ours, theirs)
-    ours, theirs = seconds(ablate, SATLAB, pairs), seconds(rivals.ablations, *texts, gold)
-    row("Ablation table with intervals, 2,600 pairs", "scikit-learn and scipy", ours, theirs)
-
-
-def command_line(folder):
-    script = Path(__file__).with_name("rival_script.py")
-    for count in (10, 1_000_000):
+def command_line(folder, jobs=((10, ["satlab"]), (1_000_000, SYSTEMS[:3]))):
+    title = "`strlib score`, from CSV to CSV"
+    header(title, "Work", "Time", "Peak memory", PEER, "Its peak memory", "Ratio")
+    script, out = Path(__file__).with_name("polars_rival.py"), folder / "out.csv"
+    for count, systems in jobs:
         file = inputs.write_csv(folder, count)
-        ours = seconds(shell, BIN / "strlib", "score", file)
-        theirs = seconds(shell, sys.executable, script, file)
-        row(f"`strlib score`, {count:,} pairs", "pandas and `HashingVectorizer`", ours, theirs)
+        theirs, their_peak = command(sys.executable, script, file, out)
+        for system in systems:
+            ours, peak = command(BIN / "strlib", "score", file, "--system", system, "-o", out)
+            sides = duration(ours), f"{peak:,.0f} MB", duration(theirs), f"{their_peak:,.0f} MB"
+            row(f"`{system}`, {count:,} pairs", *sides, ratio(theirs, ours))
 
 
 def streaming(folder):
-    small, large = (inputs.write_csv(folder, count) for count in (1_000_000, 10_000_000))
-    # A small parent, since a child's peak starts from its parent's.
-    watch = (
-        "import resource as r, subprocess as s, sys; s.run(sys.argv[2:], check=True);"
-        "open(sys.argv[1], 'w').write(str(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss))"
+    command_line(folder, [(10_000_000, ["satlab"])])
+
+
+def beside(title):
+    header(title, "Work", "strlib", "Beside", "Theirs", "Ratio")
+    return lambda work, ours, rival, theirs: row(
+        work, duration(ours), rival, duration(theirs), ratio(theirs, ours)
     )
-    command = sys.executable, "-c", watch, folder / "peak", BIN / "strlib", "score"
-    theirs, ours = 10 * seconds(shell, *command, small), seconds(shell, *command, large)
-    peak = int((folder / "peak").read_text()) / 1000
+
+
+def statistics(folder):
+    show, pairs = beside("Intervals"), strlib.load("semrel", "eng", "test")
+    both = strlib.relatedness(pairs.text1, pairs.text2), pairs.score.to_numpy()
+    ours = seconds(strlib.spearman, *both, texts=(pairs.text1, pairs.text2))
+    theirs = seconds(rivals.bootstrap, *both, warm=False, patience=6)
+    show(f"An interval on {len(pairs):,} pairs", ours, "`scipy.stats.bootstrap`", theirs)
+    times = []
+    for count in (26_000, 260_000):
+        gold, predictions = inputs.write_csv(folder, count), folder / "predictions.csv"
+        command(BIN / "strlib", "score", gold, "-o", predictions, patience=0.01)
+        times.append(command(BIN / "strlib", "evaluate", gold, predictions)[0])
+    work = "`strlib evaluate GOLD PRED` on 260,000 pairs"
     row(
-        f"`strlib score`, 10,000,000 pairs (peak {peak:.0f} MB)",
-        "10 × itself at 1,000,000",
-        ours,
-        theirs,
+        work,
+        duration(times[1]),
+        "itself on 26,000",
+        duration(times[0]),
+        f"{figure(times[1] / times[0])}× as long",
     )
 
 
-def notebooks(folder):
-    def loop():
-        for job in plan(Request("semrel", out=folder / "loop")).jobs:
-            words = [
-                w
-                for name, value in job.parameters.items()
-                if value != ""
-                for w in ("-p", name, value)
-            ]
-            shell(BIN / "papermill", job.notebook.path, folder / "out.ipynb", *words, cwd=folder)
+def calls(folder):
+    header("The other calls", "Call", "100 pairs", f"{len(inputs.labelled()):,} pairs")
+    sizes, path = (inputs.labelled("eng").head(100), inputs.labelled()), folder / "kept.model"
+    text1, text2 = sizes[0].text1.iloc[0], sizes[0].text2.iloc[0]
 
-    command = BIN / "strlib", "run", "semrel", "--out", folder / "study"
-    first = seconds(shell, *command)
-    row("`strlib run semrel`", "a loop of papermill", first, seconds(loop))
-    row("The same again, unchanged", "its first run", seconds(shell, *command), first)
+    def time_each(pairs):
+        table = pairs.drop(columns="pair_id")
+        yield "`evaluate`, four systems", seconds(strlib.evaluate, SYSTEMS, table)
+        for name in SYSTEMS[2:]:
+            model = strlib.fit(name, pairs)
+            for call, work in {
+                "`fit`": partial(strlib.fit, name, pairs),
+                "`save`": partial(model.save, path),
+                "the fitted model on all": partial(
+                    strlib.relatedness, pairs.text1, pairs.text2, model
+                ),
+                "the fitted model on one pair": partial(
+                    strlib.relatedness, [text1], [text2], model
+                ),
+                "its file on one pair": partial(strlib.relatedness, [text1], [text2], path),
+                "`explain` with the model": partial(strlib.explain, text1, text2, model),
+                "`explain` with `among`": partial(strlib.explain, text1, text2, name, pairs),
+            }.items():
+                yield f"`{name}`: {call}", seconds(work, patience=0.3)
+
+    for (call, small), (_, large) in zip(*(list(time_each(pairs)) for pairs in sizes), strict=True):
+        row(call, duration(small), duration(large))
 
 
-def own_file(folder):
-    small, large = (
-        seconds(shell, BIN / "strlib", "run", inputs.write_csv(folder, n), "--out", folder / str(n))
-        for n in (10_000, 100_000)
+def comparison(_):
+    show = beside("A paper's table")
+    ours = seconds(
+        strlib.evaluate,
+        list(rivals.SYSTEMS),
+        "semrel",
+        inputs.LANGUAGES,
+        "test",
+        "overlap",
+        patience=3,
     )
-    row("`strlib run FILE`, 100,000 pairs", "10 × itself at 10,000", large, 10 * small)
+
+    def by_hand():
+        rivals.evaluate([strlib.load("semrel", code, "test") for code in inputs.LANGUAGES])
+
+    work = "Five systems in 11 languages, with intervals"
+    show(work, ours, "scikit-learn and scipy", seconds(by_hand, warm=False))
+
+
+def study(folder):
+    show, run = beside("The study"), (BIN / "strlib", "run", "semrel", "--out", folder / "study")
+    first, loop = command(*run, patience=0.01)[0], 0
+    for job in plan(Request("semrel", out=folder / "loop")).jobs:
+        words = job.notebook.path, folder / "out.ipynb", "-y", json.dumps(job.parameters)
+        loop += command(BIN / "papermill", *words, patience=0.01, cwd=folder)[0]
+    show("`strlib run semrel`", first, "a loop of papermill", loop)
+    show("The same again, unchanged", command(*run)[0], "its first run", first)
 
 
 if __name__ == "__main__":
-    every = [scoring, million, shapes, statistics, command_line, streaming, notebooks, own_file]
-    sections = {section.__name__: section for section in every}
+    quick = [scoring, shapes, command_line, streaming, statistics, calls]
+    sections = {section.__name__: [section] for section in [*quick, comparison, study]}
+    sections["all"] = [*quick, comparison, study]
     if unknown := set(sys.argv[1:]) - sections.keys():
         sys.exit(f"unknown section {min(unknown)}; choose from: {', '.join(sections)}")
-    print(f"{os.cpu_count()} cores\n")
-    print("| Work | strlib | Beside | Theirs | Ratio |\n|---|--:|---|--:|--:|")
-    for name in sys.argv[1:] or sections:
+    print(f"Measured on {os.cpu_count()} cores.")
+    for section in [each for name in sys.argv[1:] for each in sections[name]] or quick:
         with tempfile.TemporaryDirectory() as scratch:
-            sections[name](Path(scratch))
+            section(Path(scratch))

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import strlib
-from strlib.study.narrative import interval
+from strlib.evaluation.views import interval
 
 
 def main() -> None:
@@ -16,12 +16,12 @@ def main() -> None:
     for path in map(Path, sys.argv[1:]):
         pairs = strlib.read_pairs(path)
         scored = pairs["score"].notna()
-        gold = pairs["score"][scored]
+        gold, texts = pairs["score"][scored], (pairs["text1"][scored], pairs["text2"][scored])
         satlab, lexical = (
             strlib.relatedness(pairs["text1"], pairs["text2"], name)[scored]
             for name in ("satlab", "lexical")
         )
-        gain = strlib.compare(lexical, satlab, gold)
+        gain = strlib.compare(lexical, satlab, gold, texts=texts)
         values = [f"{strlib.spearman(scores, gold).value:.3f}" for scores in (satlab, lexical)]
         difference = interval(gain.value, gain.low, gain.high, "+.3f")
         print("|", " | ".join([f"`{path.name}`", f"{len(gold):,}", *values, difference]), "|")

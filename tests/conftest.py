@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from strlib.cli import main
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -29,3 +31,13 @@ def shared():
     if not folder.is_dir():
         pytest.skip("there is no ../shared folder")
     return folder
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        return main(list(map(str, arguments))), *capsys.readouterr()
+
+    return call

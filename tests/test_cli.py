@@ -7,20 +7,9 @@ import pytest
 
 import strlib
 from strlib import corpora
-from strlib.cli import main
 
 GOLD = corpora.locate("sample", "hin", "test")
 STRLIB = [sys.executable, "-m", "strlib"]
-
-
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments):
-        return main(list(map(str, arguments))), *capsys.readouterr()
-
-    return call
 
 
 def test_help_loads_no_scientific_library():

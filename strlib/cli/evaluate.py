@@ -57,4 +57,4 @@ def _ranked(table: pd.DataFrame, files: list[str]) -> pd.DataFrame:
         rank=table["spearman"].rank(ascending=False, method="min").astype(int),
         reference=table["system"] == table["baseline"],
     )
-    return pd.DataFrame({"name": files}).merge(table.convert_dtypes(), how="left")
+    return pd.DataFrame({"name": files}).merge(table.astype(object), how="left")

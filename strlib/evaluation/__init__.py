@@ -22,6 +22,8 @@ from strlib.systems import takes
 
 __all__ = ["MEAN", "Experiment", "Results", "evaluate", "evaluate_on"]
 
+NO_SCORES = "there are no varied gold scores (if there should be, pass --score)"
+
 
 def evaluate(
     systems: Any,
@@ -62,6 +64,9 @@ def evaluate(
             raise StrlibError(f"{name} predicts one language: name it, or give a folder of files")
     results = evaluate_on(experiments, named, baseline)
     if results.table.empty:
+        first = experiments[0]
+        if first.split in first.splits and not first.is_scored():
+            raise NotApplicable(f"{NO_SCORES}; read from {first.account()[0]}")
         reasons = results.skipped.drop_duplicates("reason").head(3).itertuples()
         raise NotApplicable("; ".join(f"{row.system}: {row.reason}" for row in reasons))
     return results
@@ -81,7 +86,7 @@ def evaluate_on(
     for experiment, name in tqdm(steps, "Predicting", leave=False, delay=5):
         try:
             if not experiment.is_scored(split):
-                raise NotApplicable("these pairs have no varied gold scores (see --score)")
+                raise NotApplicable(NO_SCORES)
             experiment.predict(named[name], split)
             usable[experiment].append(name)
         except NotApplicable as reason:

@@ -23,7 +23,13 @@ LATEX |= {"'": r"\textquotesingle{}", '"': r"\texttt{\char34}"}
 
 
 def as_text(results: Results) -> str:
-    tables = [table.to_string(index=False) for table in _tables(results)]
+    tables = []
+    for table in _tables(results):
+        width = max(map(len, ["System", *table["System"]]))  # Names read best from the left.
+        table = table.assign(System=table["System"].str.ljust(width))
+        tables.append(
+            table.rename(columns={"System": "System".ljust(width)}).to_string(index=False)
+        )
     return "\n\n".join([*tables, "\n".join(map(_wrapped, notes(results)))])
 
 
@@ -71,7 +77,7 @@ def notes(results: Results, in_paper: bool = False) -> list[str]:
     splits = table["split"].mode()[0] + (" unless marked" if table["split"].nunique() > 1 else "")
     extra = "the best in each column is in bold" if in_paper else "brackets hold 95% intervals"
     said = [f"Spearman correlation with the gold scores on {splits}; {extra}."]
-    if table["language"].duplicated().any():
+    if table.loc[table["system"] != table["baseline"], "p"].notna().any():
         reference, correction = results.baseline, "with the Holm correction within a language"
         if not reference:
             reference, correction = "the best", "corrected over all pairs of systems"

@@ -2,17 +2,31 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
+from numba.np import linalg
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 index = np.uint64  # Unsigned, so that numba need not check for wrap-around.
+
+
+def _load_array_math() -> None:
+    """numba would import scipy.linalg just to see if it is there: a fifth of a command's start."""
+    check, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+    try:
+        import_module("numba.np.arraymath")
+    finally:
+        linalg.ensure_blas = check
+
+
+_load_array_math()
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -313,13 +313,13 @@ def test_a_subclass_gets_lists():
     assert relatedness(pa.array(["ab"]), pd.Series(["ba"]), Reversed()) == 1
 
 
-def test_arrow_columns_need_no_pandas():
+def test_arrow_columns_need_neither_pandas_nor_scipys_algebra():
     code = """
 import sys, pyarrow as pa, strlib
 offsets, data = map(pa.py_buffer, (bytes([0, 0, 0, 0, 1, 0, 0, 0]), b"a"))
 column = pa.Array.from_buffers(pa.string(), 1, [None, offsets, data])
 for name in ("overlap", "satlab", "lexical"):
     assert strlib.relatedness(column, pa.chunked_array([column, column[:0]]), name) == 1
-assert "pandas" not in sys.modules
+assert not {"pandas", "scipy.linalg"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True)

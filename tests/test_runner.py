@@ -135,6 +135,14 @@ def test_only_what_changed_runs_again(go, tmp_path, out, monkeypatch):
     assert go() == ["aa"]
 
 
+def test_an_unchanged_rerun_imports_no_heavy_library(go):
+    go()
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--languages", "aa"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "0 executed" in done.stdout
+    assert not {"numba", "matplotlib", "papermill", "nbconvert"} & set(done.stderr.split())
+
+
 def test_users_code_always_runs_again(go):
     Path("toy_system.py").write_text("class Toy:\n    def predict(self, a, b): ...\n")
     write_notebook("mine.ipynb", TOY)

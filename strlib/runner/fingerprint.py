@@ -10,10 +10,9 @@ from pathlib import Path
 from strlib import corpora, systems
 from strlib.errors import StrlibError
 from strlib.files import DATA, PACKAGE
-from strlib.reading import find_submissions
-from strlib.runner.job import Job
+from strlib.runner.job import Job, is_merged, submission_files
 from strlib.runner.plan import Plan
-from strlib.runner.store import digest
+from strlib.runner.store import Finished, digest
 
 LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy")
 
@@ -28,15 +27,15 @@ class Fingerprints:
         bundled = [*DATA.glob("published/*"), *DATA.glob("sample/*/*")]
         self.common = [self._files(code + bundled), list(map(version, LIBRARIES))]
 
-    def of(self, inputs: object, languages: Iterable[str]) -> str:
+    def _key(self, inputs: object, languages: Iterable[str]) -> str:
         everything = [self.common, inputs, list(map(self.data, languages))]
         return hashlib.sha256(json.dumps(everything, default=str).encode()).hexdigest()[:32]
 
-    def of_job(self, job: Job, tables: object) -> str:
-        """A key that changes if anything that the job can read does, such as others' `tables`."""
+    def of_job(self, job: Job, before: Finished) -> str:
+        """A key that changes if anything that the job can read does, tables made `before` too."""
         inputs: list[object] = [str(job), job.notebook.sources, job.parameters_cell(self.plan.out)]
         if job.runs_users_code:  # Nothing can say what that reads, so it is never looked up.
-            return self.of([inputs, self.plan.values["show_text"]], self.plan.languages)
+            return self._key([inputs, self.plan.values["show_text"]], self.plan.languages)
         # `satlab`, the default, uses no encoder or other language, and is slow to import.
         names = [name for name in job.systems if name != "satlab"]
         flags = ("other_languages", "all_languages")
@@ -47,12 +46,17 @@ class Fingerprints:
         inputs.append([self.settings(name, job.values.get("encoder")) for name in names])
         inputs.append(self._files(self._named_files(job)))
         if "results" in job.values:
-            inputs += [tables, self._files(DATA.glob("results/*.csv"))]
+            inputs += [_table_digests(before), self._files(DATA.glob("results/*.csv"))]
         if reads_all:
-            return self.of(inputs, corpora.languages(self.plan.corpus))
+            return self._key(inputs, corpora.languages(self.plan.corpus))
         if "language" in job.parameters:
-            return self.of(inputs, [job.parameters["language"]])
-        return self.of(inputs, self.plan.languages if "corpus" in job.parameters else [])
+            return self._key(inputs, [job.parameters["language"]])
+        return self._key(inputs, self.plan.languages if "corpus" in job.parameters else [])
+
+    def of_summary(self, finished: Finished) -> str:
+        settings = list(map(self.plan.values.get, ("split", "resamples", "seed", "read_options")))
+        is_without_text = all(outcome.is_without_text for _, outcome in finished)
+        return self._key([_table_digests(finished), settings, is_without_text], self.plan.languages)
 
     def _files(self, paths: Iterable[Path]) -> list[tuple[str, str]]:
         return [(path.name, self.digest(path)) for path in sorted(paths) if path.is_file()]
@@ -63,12 +67,15 @@ class Fingerprints:
 
     def _named_files(self, job: Job) -> list[Path]:
         """Such as a leaderboard, a saved model or an encoder's folder."""
-        teams = job.values.get("submissions") or ""
-        files = list(find_submissions(teams if isinstance(teams, str) else ";".join(teams))["path"])
+        files = [file.path for file in submission_files(job.values.get("submissions"))]
         covered = {Path(self.plan.corpus), *(file.parent for file in files)}
         for path in {Path(word).expanduser() for word in job.paths} - covered:
             files += path.rglob("*") if path.is_dir() else [path]
         return files
+
+
+def _table_digests(finished: Finished) -> list[tuple[str, str]]:
+    return [item for _, outcome in finished for item in outcome.files.items() if is_merged(item[0])]
 
 
 def _settings(name: str, encoder: str | None) -> object:

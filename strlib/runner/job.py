@@ -9,6 +9,7 @@ from typing import Any
 
 from strlib import corpora, systems
 from strlib.names import listed
+from strlib.reading import find_submissions
 from strlib.runner.notebook import Notebook
 from strlib.runner.places import as_code
 
@@ -93,6 +94,17 @@ class Job:
         paths += [self.parameters[name] for name in self.parameters.keys() & {"out", "results"}]
         lines += [f"{n} = {as_code(value, paths, folder)}" for n, value in self.parameters.items()]
         return "\n".join(lines)
+
+
+def submission_files(submissions: str | list[str] | None) -> list[Any]:
+    """The rows of `find_submissions`, which is called only if there are any: it imports pandas."""
+    text = submissions if isinstance(submissions, str) else ";".join(submissions or [])
+    return list(find_submissions(text).itertuples()) if text else []
+
+
+def is_merged(file: str) -> bool:
+    """A job that scores systems also leaves their predictions, and why it left any out."""
+    return is_table(file) or file in ("evaluated.csv", "left_out.csv")
 
 
 def is_table(file: str) -> bool:

@@ -7,15 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from strlib import corpora, systems
 from strlib.errors import StrlibError, check_choice, require
 from strlib.files import resolve
 from strlib.names import distinct_slugs, listed, slug
-from strlib.reading import find_submissions, join_predictions
+from strlib.reading import join_predictions
 from strlib.reading.predictions import parse_assignments
-from strlib.runner.job import Job
+from strlib.runner.job import Job, submission_files
 from strlib.runner.notebook import Notebook, convert, select
 from strlib.runner.places import path_remover
 
@@ -69,10 +67,10 @@ def plan(request: Request) -> Plan:
         check_choice("language", language, available)
     out = (request.out or Path("runs", corpora.folder_name(corpus))).expanduser().resolve()
     chosen = select(request.notebooks)
-    values = _values(request, chosen) | {"corpus": corpus, "languages": languages}
+    values: dict[str, Any] = _values(request, chosen) | {"corpus": corpus, "languages": languages}
     options = {n: v for n, v in request.read_options.items() if not n.startswith("pred_")}
     made = Plan(corpus, languages, out, options, values | {"results": str(out / "results")})
-    submitted = find_submissions(";".join(values.get("submissions", [])))
+    submitted = submission_files(values.get("submissions"))
     _read_inputs(made, submitted, request.read_options)
     for notebook in chosen:
         if "neural" in notebook.metadata.get("needs", []) and not values["neural"]:
@@ -81,7 +79,7 @@ def plan(request: Request) -> Plan:
             made.jobs.append(job(made, notebook, ""))
         else:
             for language in languages:
-                teams = submitted.loc[submitted["language"] == language.lower(), "name"].tolist()
+                teams = [file.name for file in submitted if file.language == language.lower()]
                 made.jobs += _jobs_for_language(made, notebook, language, teams)
     return made
 
@@ -148,25 +146,22 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
     return values
 
 
-def _read_inputs(plan: Plan, submitted: pd.DataFrame, options: dict[str, str]) -> None:
+def _read_inputs(plan: Plan, submitted: list[Any], options: dict[str, str]) -> None:
     """Fetch and read the files now, so that a bad one is one message and not many failed jobs."""
     for_predictions = {n[len("pred_") :]: v for n, v in options.items() if n.startswith("pred_")}
     if is_built_in := plan.corpus in corpora.BUILT_IN:
         plan.accounts.append(f"{plan.corpus}: every split of {', '.join(plan.languages)}")
     for language in plan.languages:
         for split in corpora.splits(plan.corpus, language):
-            files = submitted.loc[submitted["language"] == language.lower(), "path"]
+            files = [file.path for file in submitted if file.language == language.lower()]
             files = files if split == "test" else []
             corpora.locate(plan.corpus, language, split)
-            if len(files) or not is_built_in:
+            if files or not is_built_in:
                 pairs = corpora.load(plan.corpus, language, split, **plan.read_options)
                 plan.accounts += [] if is_built_in else [pairs.attrs["read"]]
                 plan.accounts += [join_predictions(f, pairs, **for_predictions)[1] for f in files]
     if not plan.values["show_text"]:
         plan.accounts = [line.partition("; the first pair is ")[0] for line in plan.accounts]
     every = [language.lower() for language in corpora.languages(plan.corpus)]
-    for name, files in submitted.groupby("name"):
-        if not files["language"].isin(every).any():
-            raise StrlibError(
-                f"the submission {name} has no pred_<language> for: {', '.join(every)}"
-            )
+    for name in {f.name for f in submitted} - {f.name for f in submitted if f.language in every}:
+        raise StrlibError(f"the submission {name} has no pred_<language> for: {', '.join(every)}")

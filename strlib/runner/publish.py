@@ -14,8 +14,7 @@ from strlib.runner.folder import written
 from strlib.runner.plan import Plan, Request, job, plan
 from strlib.runner.report import failures
 from strlib.runner.run import run
-from strlib.runner.store import Store
-from strlib.runner.summary import Finished
+from strlib.runner.store import Finished, Store
 
 
 def publish(out: Path, finished: Finished, repository: Path) -> None:

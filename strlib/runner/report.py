@@ -13,8 +13,7 @@ import jinja2
 from strlib import corpora
 from strlib.runner.job import Job
 from strlib.runner.plan import Plan
-from strlib.runner.store import Outcome
-from strlib.runner.summary import Finished
+from strlib.runner.store import Finished, Outcome
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("strlib.runner"), autoescape=True, trim_blocks=True

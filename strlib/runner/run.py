@@ -14,8 +14,7 @@ from strlib.runner.fingerprint import Fingerprints
 from strlib.runner.job import is_table
 from strlib.runner.plan import Plan, Request
 from strlib.runner.sentences import Sentences
-from strlib.runner.store import Outcome, Store
-from strlib.runner.summary import Finished, merge_tables, summarise, table_digests
+from strlib.runner.store import Finished, Outcome, Store
 
 
 def run(plan: Plan, request: Request) -> Finished:
@@ -30,11 +29,11 @@ def run(plan: Plan, request: Request) -> Finished:
         print(*(f"Read {account}" for account in plan.accounts), sep="\n", file=sys.stderr)
         folder.record(store, folder.written(store))  # While the originals that tell are all there.
         finished, executed = _recall_or_execute(plan, request, store, keys, sentences)
-        is_without_text = [outcome.is_without_text for _, outcome in finished]
-        settings = list(map(plan.values.get, ("split", "resamples", "seed", "read_options")))
-        key = keys.of([table_digests(finished), settings, is_without_text], plan.languages)
-        summary = None if request.force else store.recall(key)
-        summary = summary or store.keep(key, summarise(plan, finished, store.scratch))
+        key = keys.of_summary(finished)
+        if request.force or not (summary := store.recall(key)):
+            from strlib.runner.summary import summarise
+
+            summary = store.keep(key, summarise(plan, finished, store.scratch))
         said = json.loads((summary.folder / "summary.json").read_bytes())
         kept = folder.lay_out(store, _contents(plan, finished, summary, said))
         if not plan.values["show_text"]:
@@ -64,7 +63,7 @@ def _recall_or_execute(
         for waits in (False, True):  # A notebook that takes `results` waits for the others' tables.
             before = [(job, outcomes[str(job)]) for job in plan.jobs if str(job) in outcomes]
             jobs = [job for job in plan.jobs if ("results" in job.values) == waits]
-            key = {str(job): keys.of_job(job, table_digests(before)) for job in jobs}
+            key = {str(job): keys.of_job(job, before) for job in jobs}
             for job in jobs:
                 earlier = not (request.force or job.runs_users_code) and store.recall(key[str(job)])
                 if earlier and (earlier.is_without_text or plan.values["show_text"]):
@@ -72,8 +71,9 @@ def _recall_or_execute(
                     bar.update()
             if not (pending := [job for job in jobs if str(job) not in outcomes]):
                 continue
-            # These are slow to import, and an unchanged rerun needs neither.
+            # These are slow to import, and an unchanged rerun needs none of them.
             from strlib.runner.execute import start_workers
+            from strlib.runner.summary import merge_tables
             from strlib.runner.tidy import tidy
 
             execute_all = execute_all or start_workers(request, pending, store.scratch, stack)

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from strlib.errors import StrlibError
 from strlib.files import write_text
+from strlib.runner.job import Job
 
 SHOWN = ("notebooks", "results", "figures", "index.html")
 SIGNS_OF_A_RUN = ("written.json", "shown.json", "*/*/outcome.json", "run.lock")
@@ -29,6 +30,9 @@ class Outcome:
     message: str = ""
     is_without_text: bool = False  # Known to hold no sentence and no pair's gold score.
     files: dict[str, str] = field(default_factory=dict)  # Name: digest.
+
+
+Finished = list[tuple[Job, Outcome]]
 
 
 class Store:

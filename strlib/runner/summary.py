@@ -12,29 +12,18 @@ import pandas as pd
 from strlib.errors import StrlibError
 from strlib.files import write_text
 from strlib.reading import as_text
-from strlib.runner.job import Job, is_table
+from strlib.runner.job import is_merged, is_table
 from strlib.runner.plan import Plan
-from strlib.runner.store import Outcome
+from strlib.runner.store import Finished, Outcome
 
-Finished = list[tuple[Job, Outcome]]
 SCORE = ["system", "language", "split"]
-
-
-def table_digests(finished: Finished) -> list[tuple[str, str]]:
-    every = (item for _, outcome in finished for item in outcome.files.items())
-    return [(name, digest) for name, digest in every if _is_merged(name)]
-
-
-def _is_merged(name: str) -> bool:
-    """A job that scores systems also leaves their predictions, and why it left any out."""
-    return is_table(name) or name in ("evaluated.csv", "left_out.csv")
 
 
 def merge_tables(finished: Finished, folder: Path) -> dict[str, pd.DataFrame]:
     """Join the jobs' tables of each name, and write those of `results/` into `folder`."""
     parts = defaultdict(list)
     for _, outcome in finished:
-        for name in filter(_is_merged, outcome.files):
+        for name in filter(is_merged, outcome.files):
             with suppress(pd.errors.EmptyDataError):  # As text, so that no digit changes.
                 parts[name].append(pd.read_csv(outcome.folder / name, dtype=str, na_filter=False))
     tables = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}

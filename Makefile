@@ -30,6 +30,7 @@ publish: .venv/.with-neural
 	$(BIN)/python -m strlib.runner.publish
 
 benchmark: .venv/.core
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 .venv/.core: pyproject.toml constraints.txt

@@ -23,7 +23,6 @@ dependencies:
   - pyarrow>=18
   - scikit-learn>=1.5
   - scipy>=1.14
-  - seaborn>=0.13
   - tqdm>=4.66
   - pip
   - pip:

@@ -1,18 +1,22 @@
 """A corpus is pairs by language and split: SemRel, the sample, or a user's file or folder."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
+from strlib import reading
 from strlib.corpora import semrel
 from strlib.errors import StrlibError, check_choice
 from strlib.files import DATA
 from strlib.names import slug
-from strlib.reading.pairs import read_pairs
 from strlib.reading.source import SUFFIXES, table_name
 from strlib.reading.table import OPTIONS
+
+if TYPE_CHECKING:  # A run that has nothing to do needs no pandas, which is slow to import.
+    import pandas as pd
 
 BUILT_IN = ("sample", "semrel")
 SPLITS = ("train", "dev", "test")
@@ -40,7 +44,7 @@ def load(corpus: str | Path, language: str, split: str = "test", **options: str)
     """The pairs of one split. Spanish SemRel has no test labels, so those scores are NaN."""
     for name in options:
         check_choice("option", name, OPTIONS)
-    return read_pairs(locate(corpus, language, split), **options)
+    return reading.read_pairs(locate(corpus, language, split), **options)
 
 
 def languages(corpus: str | Path) -> list[str]:

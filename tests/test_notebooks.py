@@ -48,6 +48,7 @@ def test_a_committed_notebook_is_clean(path):
     notebook, defaults = nbformat.read(path, 4), Notebook.read(path).defaults
     assert notebook.cells[0].source.splitlines()[0].endswith("?")
     assert not defaults.get("show_text")
+    assert Notebook.read(path).is_bundled, "its code has changed: run make publish"
     assert papermill.inspect_notebook(path).keys() == defaults.keys()
     assert not any(has_tag(cell, "injected-parameters") for cell in notebook.cells)
     run = [c for c in notebook.cells if c.cell_type == "code" and not has_tag(c, *FOR_PEOPLE)]

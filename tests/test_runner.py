@@ -18,6 +18,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from strlib.cli import main
+from strlib.runner.copies import mark_as_ours
 
 SENTENCE = "Ünal's <b>ferry</b> & crew left the harbour at noon"
 PAIRS = f"text1,text2,score\n{SENTENCE},the cat,3\na dog,one boat,1\n"
@@ -67,6 +68,7 @@ def write_notebook(path, *sources, defaults=DEFAULTS, **metadata):
     metadata["kernelspec"] = {"name": "someone-elses", "display_name": "Gone", "language": "python"}
     Path(path).parent.mkdir(exist_ok=True)
     nbformat.write(new_notebook(cells=cells, metadata=metadata), path)
+    mark_as_ours(Path(path))
 
 
 @pytest.fixture(autouse=True)
@@ -116,6 +118,14 @@ def add_cell(path, source):
     notebook = nbformat.read(path, 4)
     notebook.cells.append(new_markdown_cell(source))
     nbformat.write(notebook, path)
+
+
+def test_a_users_copy_or_edit_among_our_notebooks_always_runs(go):
+    shutil.copy("bundled/toy.ipynb", "bundled/mine.ipynb")
+    assert [go(notebook="bundled/mine.ipynb") for _ in range(2)] == [["aa"]] * 2
+    toy = Path("bundled/toy.ipynb")
+    toy.write_text(toy.read_text().replace("told to", "asked to"))
+    assert [go(), go()] == [["aa"]] * 2
 
 
 def test_only_what_changed_runs_again(go, tmp_path, out, monkeypatch):

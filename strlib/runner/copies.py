@@ -7,6 +7,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from strlib.files import NOTEBOOKS, write_text
+from strlib.runner.notebook import code_digest
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 FOR_PEOPLE = ("answer", "check", "solution")  # The tags of cells that a run does not execute.
@@ -41,6 +42,13 @@ def copy_out(
         write_text(target, nbformat.writes(notebook) + "\n")
         written.append(target)
     return written, kept
+
+
+def mark_as_ours(path: Path) -> None:
+    """Record a notebook's code in it, so that a run can tell it from a user's copy or edit."""
+    notebook = nbformat.read(path, 4)
+    notebook.metadata.setdefault("strlib", {})["code"] = code_digest(path, notebook)
+    write_text(path, nbformat.writes(notebook) + "\n")
 
 
 def with_plain_metadata(notebook: NotebookNode) -> NotebookNode:

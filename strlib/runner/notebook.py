@@ -1,6 +1,7 @@
 """A notebook file, as far as planning needs to know it."""
 
 import ast
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ class Notebook:
     sources: list[tuple[str, list[str]]]  # Each cell's text and tags.
     defaults: dict[str, Any]  # Its parameters cell.
     metadata: dict[str, list[str]]  # What it tells the runner: needs, figures and publish_with.
-    is_bundled: bool
+    is_bundled: bool  # One of ours, whose code nobody has changed. We know what it reads.
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -37,7 +38,8 @@ class Notebook:
                 f"{path} must be a notebook with a cell tagged `parameters` of plain assignments"
             ) from error
         path = path.resolve()
-        return cls(path, cells, defaults, metadata, path.parent == NOTEBOOKS)
+        is_as_published = metadata.get("code") == code_digest(path, whole)
+        return cls(path, cells, defaults, metadata, path.parent == NOTEBOOKS and is_as_published)
 
     @property
     def name(self) -> str:
@@ -47,6 +49,16 @@ class Notebook:
     def question(self) -> str:
         first_line = self.sources[0][0].partition("\n")[0]
         return first_line.lstrip("# ") if first_line.startswith("#") else self.name
+
+
+def code_digest(path: Path, notebook: dict[str, Any]) -> str:
+    """Of a notebook's name and its code, apart from the parameters."""
+    code = [
+        "".join(cell["source"])
+        for cell in notebook["cells"]
+        if cell["cell_type"] == "code" and "parameters" not in cell["metadata"].get("tags", [])
+    ]
+    return hashlib.sha256(json.dumps([path.name, code]).encode()).hexdigest()[:12]
 
 
 def select(chosen: list[str]) -> list[Notebook]:

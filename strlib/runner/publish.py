@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from strlib.errors import StrlibError
-from strlib.files import BUNDLED, replacing, resolve, write_text
+from strlib.files import BUNDLED, NOTEBOOKS, replacing, resolve, write_text
 from strlib.reading import find_submissions
 from strlib.registry import SYSTEMS
-from strlib.runner.copies import for_publishing
+from strlib.runner.copies import for_publishing, mark_as_ours
 from strlib.runner.folder import written
 from strlib.runner.plan import Plan, Request, job, plan
 from strlib.runner.report import failures
@@ -63,6 +63,8 @@ def plan_to_publish(request: Request) -> Plan:
 def main() -> None:
     """Notebooks that are set to the sample run on it, and add nothing to figures or results."""
     finished, out = [], BUNDLED / "runs" / "publish"
+    for path in NOTEBOOKS.glob("*.ipynb"):
+        mark_as_ours(path)
     for corpus, folder in {"semrel": out, "sample": out.with_name("publish-sample")}.items():
         request = Request(corpus, neural=True, parameters={"show_text": "false"}, out=folder)
         finished += run(plan_to_publish(request), request)

@@ -292,7 +292,7 @@ def test_fit_from_the_command_line_saves_a_model_that_scores(tmp_path, monkeypat
     assert evaluate(["eng.model"], PAIRS).table.spearman[0] == rho(expected, PAIRS.score)
     Path("notes.txt").write_text("mine")
     for arguments, message in [
-        (["--system", "lexical", "-o", "notes.txt"], "not a model"),
+        (["--system", "lexical", "-o", "notes.txt"], "not a saved model"),
         (["--system", "satlab", "-o", "x.model"], "learns nothing"),
         (["--system", "a:B", "-o", "x.model"], "only built-in"),
     ]:

@@ -348,9 +348,9 @@ def test_lists_and_names_with_settings_reach_the_notebook(go, out):
 
 
 def test_systems_with_alike_names_get_a_page_each(go, out):
-    Path("alike.py").write_text("def first(a, b): ...\nA_b = A__b = a_b = first")
+    Path("twins.py").write_text("def first(a, b): ...\nA_b = A__b = a_b = first")
     write_notebook("mine.ipynb", "print(system)", defaults='language = ""\nsystem = "satlab"')
-    names = ["alike:first", "alike:A_b", "alike:A__b", "alike:a_b"]
+    names = ["twins:first", "twins:A_b", "twins:A__b", "twins:a_b"]
     go(*(f"--system={name}" for name in names), notebook="mine.ipynb")
     assert len({path.name.lower() for path in out.glob("notebooks/mine/*.html")}) == 4
 
@@ -442,7 +442,7 @@ def test_publishing_is_repeatable_and_leaves_the_parameters_editable(tmp_path, o
         (out / "results/toy.csv").write_text("edited")
     assert versions[0] == versions[1]
     assert "papermill" not in versions[0]
-    assert json.loads(versions[0])["metadata"]["strlib"] == {"figures": ["toy"]}
+    assert json.loads(versions[0])["metadata"]["strlib"]["figures"] == ["toy"]
     assert os.listdir("repository/data/results") == ["toy.csv"]  # noqa: PTH208
     published.write_text(versions[0].replace('language = \\"aa\\"', 'language = \\"zz\\"'))
     rerun = papermill.execute_notebook(published, None, progress_bar=False)

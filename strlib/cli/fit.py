@@ -11,8 +11,7 @@ from strlib.systems import saved
 def main(arguments: Namespace) -> None:
     if not systems.is_built_in(arguments.system):
         raise StrlibError(f"only built-in systems can be saved, and {arguments.system} is not one")
-    if arguments.out.exists() and not saved.is_model(arguments.out):  # Say so before the work.
-        raise StrlibError(f"-o {arguments.out} would overwrite something that is not a model")
+    saved.check_destination(arguments.out.expanduser())  # Before the work, and not after it.
     train = systems.training_table(arguments.train, **arguments.read_options)
     print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
     systems.fit(arguments.system, train, arguments.encoder, arguments.seed).save(arguments.out)

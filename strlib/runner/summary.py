@@ -59,7 +59,8 @@ def summarise(plan: Plan, finished: Finished, scratch: Path) -> Outcome:
 def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: Path) -> dict:
     import matplotlib.pyplot as plt
 
-    from strlib import evaluate, plots
+    from strlib import plots
+    from strlib.evaluation import evaluate
 
     scored = scored.drop_duplicates([*SCORE, "pair_id"])
     scored = scored.assign(prediction=[float(cell or "nan") for cell in scored["prediction"]])

@@ -155,7 +155,8 @@ class Study(Parameters):
 
     def report(self, results: Results, name: str) -> None:
         """Show results with a link to the table for a paper, and to the CSV if one was saved."""
-        self.save_latex(results.to_latex(), name)
+        if len(results.table):
+            self.save_latex(results.to_latex(), name)
         files = [
             path.relative_to(self.folder).as_posix()
             for path in self.folder.glob(f"results/{name}.*")

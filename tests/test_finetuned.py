@@ -90,10 +90,12 @@ def test_a_score_is_symmetric_and_the_same_alone(fit, monkeypatch, tmp_path):
     assert [model.predict([b], [a])[0] for a, b in pairs] == pytest.approx(together, abs=1e-4)
 
 
-def test_the_blend_is_the_mean_of_its_parts(fit, encoder):
+def test_the_blend_is_a_weighted_mean_of_its_parts(fit, encoder):
     supervised = strlib.fit("supervised", TRAIN[TRAIN["language"] == "two"], encoder)
     parts = supervised.predict(*TEXTS), fit(language="two").predict(*TEXTS)
-    assert fit(language="two", blend=True).predict(*TEXTS) == pytest.approx(np.mean(parts, 0))
+    assert fit(language="two", blend=True).predict(*TEXTS) == pytest.approx(
+        np.dot([0.6, 0.4], parts)
+    )
 
 
 def test_a_saved_model_needs_no_cache_and_holds_no_frozen_weights(fit, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from strlib.systems.training import FEWEST_PAIRS, can_teach
 if TYPE_CHECKING:
     from strlib.systems.finetuned.network import CrossEncoder
 
-NETWORK_SHARE = 0.5  # Of the blend, in every language.
+NETWORK_SHARE = 0.4  # Of the blend, in every language. It was chosen on dev.
 
 
 class Finetuned(System):

@@ -1,4 +1,4 @@
-"""Do the intervals and tests mean what they say? Prints the tables in docs/statistics.md.
+"""Do the intervals and tests mean what they say? Prints the tables in docs/method.md.
 
 python benchmarks/calibration.py [REPEATS]
 """

@@ -301,6 +301,14 @@ def test_a_run_without_text_withholds_warnings_and_what_a_users_system_prints(go
     assert not holding(out, "gold 0.75")
 
 
+def test_a_progress_bar_is_kept_as_its_last_state(go, out):
+    bar = "for n in range(3): print(f'\\r{n} done', end='', flush=True)"
+    write_notebook("mine.ipynb", f"print('begun')\n{bar}", defaults='corpus = ""')
+    go(notebook="mine.ipynb")
+    outputs = nbformat.read(out / "notebooks/mine.ipynb", 4).cells[-1].outputs
+    assert [output.text for output in outputs] == ["begun\n2 done"]
+
+
 @pytest.mark.parametrize("through_the_root", [False, True])
 def test_no_path_of_the_machine_is_shown_and_the_notebook_still_runs(
     go, tmp_path, out, monkeypatch, through_the_root

@@ -33,7 +33,7 @@ def tidy(
         if has_tag(cell, "injected-parameters"):
             cell.source = job.parameters_cell(plan.out)
         elif "outputs" in cell:
-            cell.outputs = nbformat.from_dict(_cleaned(cell.outputs, plan.remove_paths))
+            cell.outputs = nbformat.from_dict(_cleaned(_joined(cell.outputs), plan.remove_paths))
     for table in [*outcome.folder.glob("*.csv"), *outcome.folder.glob("results/*.*")]:
         if table.suffix in (".csv", ".tex"):
             text = table.read_bytes().decode(errors="surrogateescape")
@@ -44,6 +44,17 @@ def tidy(
     if outcome.status != "skipped":
         write_text(outcome.folder / "notebook.ipynb", nbformat.writes(notebook) + "\n")
         write_text(outcome.folder / "notebook.html", cells_as_html(notebook))
+
+
+def _joined(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Printed text arrives in pieces, and a progress bar keeps only its last state."""
+    joined: list[NotebookNode] = []
+    for output in outputs:
+        if joined and output.output_type == "stream" and output.name == joined[-1].get("name"):
+            joined[-1].text = re.sub(r"(?m)^.*\r(?=[^\n])", "", joined[-1].text + output.text)
+        else:
+            joined.append(output)
+    return joined
 
 
 def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:

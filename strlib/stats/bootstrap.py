@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from strlib.compiled import kernel, on_all_cores
+from strlib.compiled import cores, kernel, on_all_cores
 
 LANES = 64
 STRETCH = 8192  # Pairs whose counts fit in the processor's cache together.
@@ -19,22 +19,15 @@ def resampled_correlations(
     predictions: Sequence[np.ndarray], gold: np.ndarray, resamples: int, seed: int
 ) -> np.ndarray:
     """A row for each system: its correlation on the data, then on each of the same resamples."""
-    gold_ties = _tie_groups(gold)
-    system_ties = [_tie_groups(predicted) for predicted in predictions]
+    orders, ends = zip(*map(_tie_groups, [gold, *predictions]), strict=True)
+    ties = np.array(orders), np.concatenate(ends), np.cumsum([0, *map(len, ends)])
 
-    def correlate(block: int) -> list[np.ndarray]:
-        counts = draw_counts(len(gold), seed, block)
-        gold_ranks = np.empty(counts.shape, np.int32)
-        gold_spread = _rank(*gold_ties, counts, gold_ranks, False)[0]
-        rows = []
-        for ties in system_ties:
-            spread, together = _rank(*ties, counts, gold_ranks, True)
-            # A resample in which one side is constant has no correlation.
-            spreads = spread * gold_spread
-            rows.append(together / np.sqrt(np.where(spreads > 0, spreads, np.nan)))
-        return rows
+    def correlate(blocks: np.ndarray) -> list[np.ndarray]:
+        return [_correlate(*ties, draw_counts(len(gold), seed, block)) for block in blocks.tolist()]
 
-    blocks = list(on_all_cores(correlate, range(resamples // LANES + 1)))
+    # A block of a small file takes less time than handing it to a thread would.
+    shares = np.array_split(np.arange(resamples // LANES + 1), 4 * cores())
+    blocks = [block for share in on_all_cores(correlate, shares) for block in share]
     return np.concatenate(blocks, axis=1)[:, : resamples + 1]
 
 
@@ -44,7 +37,7 @@ def draw_counts(pairs: int, seed: int, block: int) -> np.ndarray:
     stream = np.random.SFC64([seed, block])
     counts = np.zeros((pairs, LANES), np.uint8)  # 256 draws of one pair has odds below 1e-500.
     # First how many draws fall in each stretch of the pairs, and then where in it.
-    stretches = np.split(counts, range(STRETCH, pairs, STRETCH))
+    stretches = [counts[start : start + STRETCH] for start in range(0, pairs, STRETCH)]
     shares = [len(stretch) / pairs for stretch in stretches]
     hits = np.random.Generator(stream).multinomial(pairs, shares, LANES).T.copy()
     for stretch, wanted in zip(stretches, hits, strict=True):
@@ -69,6 +62,24 @@ def _tally(bits: np.ndarray, wanted: np.ndarray, counts: np.ndarray) -> None:
         for lane in range(LANES):
             if draw < in_every_lane or draw < wanted[lane]:
                 counts[(bits[draw, lane] * pairs) >> np.uint64(32), lane] += 1
+
+
+@kernel
+def _correlate(
+    orders: np.ndarray, ends: np.ndarray, bounds: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """Each system's correlation in every lane. Gold's order and ends come before the systems'."""
+    gold_ranks = np.empty(counts.shape, np.int32)
+    gold_spread, _ = _rank(orders[0], ends[: bounds[1]], counts, gold_ranks, False)
+    rows = np.empty((len(orders) - 1, LANES))
+    for system in range(1, len(orders)):
+        own_ends = ends[bounds[system] : bounds[system + 1]]
+        spread, together = _rank(orders[system], own_ends, counts, gold_ranks, True)
+        for lane in range(LANES):
+            # A resample in which one side is constant has no correlation.
+            spreads = spread[lane] * gold_spread[lane]
+            rows[system - 1, lane] = together[lane] / np.sqrt(spreads) if spreads else np.nan
+    return rows
 
 
 @kernel

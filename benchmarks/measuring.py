@@ -35,6 +35,12 @@ def seconds(work, *arguments, patience=1.0, warm=True, **options):
     return repeated(measure, patience, 25)[0]
 
 
+def in_turns(calls, rounds=7, patience=0.1):
+    """Each call's median time. They take turns, so that a slow spell of the machine hits all."""
+    times = [[seconds(call, patience=patience) for call in calls.values()] for _ in range(rounds)]
+    return dict(zip(calls, map(statistics.median, zip(*times, strict=True)), strict=True))
+
+
 def command(*words, patience=6.0, cwd=None):
     """A whole process's seconds, and its peak memory in megabytes."""
 

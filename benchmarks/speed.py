@@ -18,7 +18,7 @@ import inputs
 import numpy as np
 import polars as pl
 import rivals
-from measuring import command, duration, figure, header, ratio, row, seconds
+from measuring import command, duration, figure, header, in_turns, ratio, row, seconds
 from polars_rival import DICE
 from scipy.stats import spearmanr
 
@@ -45,7 +45,9 @@ def scorers(pairs):
 def scoring(_):
     title = f"Speed and accuracy on SemRel's {len(inputs.labelled()):,} pairs"
     header(title, "Tool", "Time", f"Beside {PEER}", "Beside RapidFuzz", "Mean Spearman")
-    times = {name: seconds(score) for name, score in scorers(inputs.labelled()).items()}
+    calls = scorers(inputs.labelled())
+    slowest = calls.pop("scikit-learn")
+    times = in_turns(calls, patience=0.3) | {"scikit-learn": seconds(slowest, warm=False)}
     tests = [strlib.load("semrel", language, "test") for language in inputs.LANGUAGES]
     for name, own in times.items():
         mean = np.mean([spearmanr(scorers(pairs)[name](), pairs.score)[0] for pairs in tests])
@@ -67,12 +69,12 @@ def shapes(_):
         "English, 15 sentences joined": inputs.joined(english, 15),
         "Arabic, 15 sentences joined": inputs.joined(arabic, 15),
         "Cyrillic, 10,000 characters, invented": inputs.invented("Cyrillic", 10_000, 100),
-        "Latin, 1,000,000 characters, invented": inputs.invented("Latin", 1_000_000, 4),
+        "Latin, 1,000,000 characters, invented": inputs.invented("Latin", 1_000_000, 10),
     }.items():
         calls = scorers(pairs)
-        peer = seconds(calls[PEER], patience=0.4)
-        ratios = (ratio(peer, seconds(calls[tool], patience=0.4)) for tool in names)
-        row(name, f"{len(pairs):,}", duration(peer), *ratios)
+        times = in_turns({tool: calls[tool] for tool in [PEER, *names]}, rounds=3)
+        ratios = (ratio(times[PEER], times[tool]) for tool in names)
+        row(name, f"{len(pairs):,}", duration(times[PEER]), *ratios)
 
 
 def command_line(folder, jobs=((10, ["satlab"]), (1_000_000, SYSTEMS[:3]))):

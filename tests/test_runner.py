@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import nbformat
@@ -409,7 +410,10 @@ def test_jobs_share_nothing(go, out):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_leaves_no_half_result_or_kernel_and_resumes(go, out, stop):
     Path("bb.wait").touch()
-    with subprocess.Popen([*COMMAND, "--jobs", "1", "--languages", "aa,bb"]) as process:
+    command = [*COMMAND, "--jobs", "1", "--languages", "aa,bb"]
+    # Tests that were started in the background ignore Ctrl-C, and a child would inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, preexec_fn=heed) as process:
         wait_for(
             lambda: any(out.glob(".jobs/store/*")) and any(out.glob(".jobs/scratch/*/results/*"))
         )

@@ -52,6 +52,12 @@ def listed(items: str | Iterable[str]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
+def split_options(given: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Reading options for the corpus, and those for files of predictions, which start `pred_`."""
+    own = {name: value for name, value in given.items() if not name.startswith("pred_")}
+    return own, {name.removeprefix("pred_"): given[name] for name in given if name not in own}
+
+
 def slug(name: str) -> str:
     """A name that is safe in paths, links and Markdown: its ASCII punctuation becomes hyphens."""
     return re.sub(r"[\x00-/:-@\[-`{-\x7f]+", "-", name).strip("-") or "pairs"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from strlib import corpora
 from strlib.errors import StrlibError, check_choice
+from strlib.names import split_options
 from strlib.reading import read_frame, read_gold
 
 
@@ -19,11 +20,7 @@ class Corpus:
     def __init__(
         self, source: str | Path | pd.DataFrame, read_options: Mapping[str, str] | None = None
     ) -> None:
-        given = read_options or {}
-        self.options = {k: v for k, v in given.items() if not k.startswith("pred_")}
-        self.prediction_options = {
-            k.removeprefix("pred_"): v for k, v in given.items() if k not in self.options
-        }
+        self.options, self.prediction_options = split_options(read_options or {})
         self.source: str | Path
         self.loaded: dict[tuple[str, str], pd.DataFrame] = {}
         if isinstance(source, pd.DataFrame):

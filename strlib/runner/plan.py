@@ -10,9 +10,10 @@ from typing import Any
 from strlib import corpora, systems
 from strlib.errors import StrlibError, check_choice, require
 from strlib.files import resolve
-from strlib.names import distinct_slugs, listed, slug
+from strlib.names import distinct_slugs, listed, slug, split_options
 from strlib.reading import join_predictions
 from strlib.reading.predictions import parse_assignments
+from strlib.reading.stream import FIRST_PAIR
 from strlib.runner.job import Job, submission_files
 from strlib.runner.notebook import Notebook, convert, select
 from strlib.runner.places import path_remover
@@ -68,10 +69,10 @@ def plan(request: Request) -> Plan:
     out = (request.out or Path("runs", corpora.folder_name(corpus))).expanduser().resolve()
     chosen = select(request.notebooks)
     values: dict[str, Any] = _values(request, chosen) | {"corpus": corpus, "languages": languages}
-    options = {n: v for n, v in request.read_options.items() if not n.startswith("pred_")}
+    options, for_predictions = split_options(request.read_options)
     made = Plan(corpus, languages, out, options, values | {"results": str(out / "results")})
     submitted = submission_files(values.get("submissions"))
-    _read_inputs(made, submitted, request.read_options)
+    _read_inputs(made, submitted, for_predictions)
     for notebook in chosen:
         if "neural" in notebook.metadata.get("needs", []) and not values["neural"]:
             made.skipped[notebook.name] = "it needs --neural"
@@ -146,9 +147,8 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
     return values
 
 
-def _read_inputs(plan: Plan, submitted: list[Any], options: dict[str, str]) -> None:
+def _read_inputs(plan: Plan, submitted: list[Any], for_predictions: dict[str, str]) -> None:
     """Fetch and read the files now, so that a bad one is one message and not many failed jobs."""
-    for_predictions = {n[len("pred_") :]: v for n, v in options.items() if n.startswith("pred_")}
     if is_built_in := plan.corpus in corpora.BUILT_IN:
         plan.accounts.append(f"{plan.corpus}: every split of {', '.join(plan.languages)}")
     for language in plan.languages:
@@ -161,7 +161,7 @@ def _read_inputs(plan: Plan, submitted: list[Any], options: dict[str, str]) -> N
                 plan.accounts += [] if is_built_in else [pairs.attrs["read"]]
                 plan.accounts += [join_predictions(f, pairs, **for_predictions)[1] for f in files]
     if not plan.values["show_text"]:
-        plan.accounts = [line.partition("; the first pair is ")[0] for line in plan.accounts]
+        plan.accounts = [line.partition(FIRST_PAIR)[0] for line in plan.accounts]
     every = [language.lower() for language in corpora.languages(plan.corpus)]
     for name in {f.name for f in submitted} - {f.name for f in submitted if f.language in every}:
         raise StrlibError(f"the submission {name} has no pred_<language> for: {', '.join(every)}")

@@ -2,8 +2,9 @@
 # Pass options with ARGS, as in: make study ARGS="--languages eng,amh"
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+LOWEST := .venv/lowest/$(notdir $(BIN))
 
-.PHONY: run test lint study neural lab publish benchmark
+.PHONY: run test test-lowest lint study neural lab publish benchmark
 .PRECIOUS: .venv/.with-%
 
 run: .venv/.core
@@ -20,6 +21,13 @@ lab: .venv/.with-lab
 
 test: .venv/.with-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# The oldest version of each dependency that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv .venv/lowest
+	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml >.venv/lowest/pins.txt
+	$(LOWEST)/python -m pip install --quiet --constraint .venv/lowest/pins.txt --editable ".[dev]"
+	$(LOWEST)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/.with-dev
 	$(BIN)/ruff check .

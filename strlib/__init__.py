@@ -36,14 +36,17 @@ _HOMES = {
     "relatedness": "systems",
     "spearman": "stats",
 }
+_PARTS = ("errors", "neural", "ngrams", "plots", "reading", "study", "systems")
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `strlib --help` loads no scientific library.
+    if name in _PARTS:
+        return import_module(f"strlib.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'strlib' has no attribute {name!r}")
     return getattr(import_module(f"strlib.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, *_PARTS]

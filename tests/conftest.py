@@ -3,6 +3,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import toy_model
 from hypothesis import HealthCheck, settings
 
 from strlib.cli import main
@@ -22,6 +23,8 @@ def pytest_runtest_setup(item):
         pytest.skip("set STRLIB_SEMREL to a copy of SemRel2024")
     if item.get_closest_marker("neural") and not find_spec("sentence_transformers"):
         pytest.skip("install the neural extra")
+    if item.get_closest_marker("dask") and not find_spec("distributed"):
+        pytest.skip("install the dask extra")
 
 
 @pytest.fixture
@@ -31,6 +34,11 @@ def shared():
     if not folder.is_dir():
         pytest.skip("there is no ../shared folder")
     return folder
+
+
+@pytest.fixture
+def toy_encoder(monkeypatch):
+    toy_model.stand_in(monkeypatch)
 
 
 @pytest.fixture

@@ -4,18 +4,15 @@ import json
 import re
 import runpy
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-import matplotlib as mpl
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 
 import strlib
-from strlib import StrlibError, corpora, plots
+from strlib import StrlibError, corpora
 from strlib.cli import main
 from strlib.files import DATA
 from strlib.stats import holm, rho
@@ -225,7 +222,7 @@ def test_pairwise_and_best_agree_with_the_table():
     assert results.best()[["system", "level"]].to_numpy().tolist() == [["lexical", ["satlab"]]]
 
 
-def test_names_stay_text_in_latex_html_and_figures(tmp_path):
+def test_names_stay_text_in_latex_and_html():
     name = r"[a_1] & 50% $x^2$ <b> \input{x} ~#"
     results = evaluate({name: "overlap", "lexical": "lexical"}, baseline="lexical")
     latex = results.to_latex()
@@ -234,25 +231,6 @@ def test_names_stay_text_in_latex_html_and_figures(tmp_path):
     assert re.search(r"lexical & .* \\textbf\{0\.\d{3}\} \\\\", latex)
     assert all(part in latex for part in [r"\toprule", r"$^{*}$", "paired bootstrap", "& mean"])
     assert "<b>" not in results._repr_html_()
-    before = dict(mpl.rcParams) | {"backend": None}
-    figure = results.plot()[0].figure
-    plots.save(figure, tmp_path / "figure.png")
-    assert dict(mpl.rcParams) | {"backend": None} == before
-    assert not any(
-        text.get_parse_math() for text in figure.findobj(mpl.text.Text) if "$" in text.get_text()
-    )
-    pdf = (tmp_path / "figure.pdf").read_bytes()
-    assert (b"/FontFile2" in pdf, b"/Type3" in pdf) == (True, False)
-    plt.close(figure)
-
-
-def test_a_name_in_another_script_gets_a_font_that_has_it(tmp_path, monkeypatch):
-    letter, fonts = "\N{SCRIPT SMALL G}", Path(mpl.get_data_path(), "fonts/ttf")
-    monkeypatch.setattr("strlib.plots.saving._installed", lambda: [str(fonts / "STIXGeneral.ttf")])
-    table = pd.DataFrame({"system": [letter], "spearman": 0.5, "low": 0.4, "high": 0.6})
-    plots.save(plots.dots(table, "system").figure, tmp_path / "figure.png")
-    assert b"STIXGeneral" in (tmp_path / "figure.pdf").read_bytes()
-    plt.close()
 
 
 def test_the_command_line_prints_the_rows_and_writes_the_latex(mine, capsys):
@@ -313,12 +291,3 @@ def test_fit_from_the_command_line_saves_a_model_that_scores(tmp_path, monkeypat
 def test_an_argument_that_would_have_no_effect_is_refused(arguments):
     with pytest.raises(StrlibError, match="no effect"):
         strlib.relatedness(["a"], ["b"], **arguments)
-
-
-def test_the_readmes_example_goes_from_a_function_to_latex(tmp_path):
-    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
-    example = next(
-        code for code in re.findall("```python\n(.*?)```", readme, re.S) if "to_latex" in code
-    )
-    printed = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)
-    assert re.search(r"System & arb & eng & hin & mean.*\\bottomrule", printed, re.S)

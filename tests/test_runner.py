@@ -482,8 +482,10 @@ def test_publishing_needs_ysps_predictions_and_gives_them_to_those_that_ask(monk
     assert given == [(f"YSP={tmp_path}", ["lexical"]), ("", [])]
 
 
+@pytest.mark.dask
 def test_dask_gives_a_local_runs_results_though_a_worker_is_killed(go, tmp_path, out):
-    distributed = pytest.importorskip("distributed")
+    import distributed
+
     go("--out", "local", languages="")
     Path("bb.wait").touch()
     log = tmp_path / "started.log"

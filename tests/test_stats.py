@@ -54,7 +54,7 @@ def test_intervals_agree_with_scipys_paired_bootstrap():
         return correlation(x, z, axis) - correlation(y, z, axis)
 
     a, b, gold = noisy()
-    options = {"paired": True, "method": "percentile", "n_resamples": 4000, "rng": 0}
+    options = {"paired": True, "method": "percentile", "n_resamples": 4000, "random_state": 0}
     for ours, theirs in [
         (spearman(a, gold), stats.bootstrap((a, gold), correlation, **options)),
         (compare(a, b, gold), stats.bootstrap((a, b, gold), difference, **options)),

@@ -2,8 +2,6 @@
 
 import shutil
 import tracemalloc
-import zlib
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -19,7 +17,6 @@ from strlib.cli import main
 from strlib.evaluation.experiment import Experiment
 from strlib.files import DATA
 from strlib.neural import Encoder, layers
-from strlib.neural.cache import Entry
 from strlib.stats import rho
 from strlib.systems import supervised
 from strlib.systems.supervised import gaussian
@@ -28,31 +25,6 @@ from strlib.systems.unsupervised import encoder_share
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 NAMES = ["lexical", "unsupervised", "supervised", "crosslingual"]
 TRAIN, TEST = (strlib.load("sample", "eng", split) for split in ("train", "test"))
-
-
-@cache
-def word_vectors(word):
-    vectors = np.random.default_rng(zlib.crc32(word.encode())).normal(size=(layers.LAYERS, 24))
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-
-def tokens(text):
-    words = ["<start>", *text.lower().split()]
-    ids = np.array([zlib.crc32(word.encode()) % 100_000 for word in words])
-    vectors = np.stack(list(map(word_vectors, words)), axis=1)
-    return layers.Tokens(ids, np.arange(len(words)) > 0, vectors)
-
-
-@pytest.fixture
-def toy_encoder(monkeypatch):
-    """Stands in for every model: each word has a random vector of its own."""
-
-    def entries(encoder, pairs):
-        for at, pair in enumerate(pairs):
-            yield at, Entry(layers.summarise(*map(tokens, pair)), 1, 0, False)
-
-    monkeypatch.setattr(layers, "_entries", entries)
-    monkeypatch.setattr(Encoder, "revision", "toy")
 
 
 def score(name, texts1, texts2, train=TRAIN):
@@ -159,7 +131,7 @@ def test_memory_grows_only_in_step_with_the_file(toy_encoder, name):
 
 
 @pytest.mark.parametrize("name", NAMES[2:])
-def test_too_little_to_learn_from_is_refused(name):
+def test_too_little_to_learn_from_is_refused(toy_encoder, name):
     for train in (TRAIN.head(3), TRAIN.assign(score=1.0)):
         with pytest.raises(StrlibError, match="at least 10 training pairs, with varied scores"):
             score(name, ["a"], ["b"], train)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,6 +82,7 @@ def test_scoring_works_under_threads_and_after_a_fork():
         assert list(threads.map(many_scores, range(3))) == [expected] * 3
 
 
+@pytest.mark.skipif(numba.version_info.short < (0, 62), reason="numba takes no locator yet")
 def test_kernels_run_where_nothing_can_be_cached():
     # This locator accepts no ordinary file, as when every cache folder is read-only.
     environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}

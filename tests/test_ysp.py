@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import train_test_split
 
 from strlib import StrlibError
 from strlib.errors import NotApplicable
@@ -11,6 +12,7 @@ from strlib.neural import Encoder
 from strlib.neural.cache import Entry
 from strlib.stats import rho
 from strlib.systems.siamese import Siamese
+from strlib.systems.training import hold_out
 from strlib.systems.ysp import YSP, head, split
 from strlib.systems.ysp.preprocessing import preprocess
 
@@ -19,11 +21,10 @@ VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 16)).astype(np.float
 
 
 @pytest.fixture
-def pairs(monkeypatch):
+def pairs(toy_encoder, monkeypatch):
     """Pairs of made-up words, whose labels depend on only 4 of their vectors' 16 coordinates."""
     known = {word: Entry(vector, 1, 0, False) for word, vector in zip(WORDS, VECTORS, strict=True)}
     monkeypatch.setattr(Encoder, "_entries", lambda self, texts: [known[text] for text in texts])
-    monkeypatch.setattr(Encoder, "missing", lambda self, texts: [])
     first, second = np.random.default_rng(1).integers(len(WORDS), size=(2, 1500))
     useful = VECTORS[:, :4] / np.linalg.norm(VECTORS[:, :4], axis=1, keepdims=True)
     gold = (1 + (useful[first] * useful[second]).sum(axis=1).astype(float).clip(-1, 1)) / 2
@@ -73,6 +74,12 @@ def test_ysp_holds_out_a_fifth_of_train_and_leaves_dev_alone(pairs):
     kept, held_out = split(pairs.assign(split=["train"] * 1000 + ["dev"] * 500))
     assert len(held_out) == 200
     assert sorted([*kept.index, *held_out.index]) == list(range(1000))
+
+
+@pytest.mark.parametrize("size", [10, 15, 33, 1001])
+def test_the_held_out_fifth_is_scikit_learns(size):
+    theirs = train_test_split(np.arange(size), test_size=0.2, random_state=7)
+    assert all(map(np.array_equal, hold_out(size, 7), theirs))
 
 
 def test_fewer_training_pairs_give_the_same_ranking(pairs):

@@ -1,9 +1,11 @@
 """What `evaluate` returns."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,9 @@ from strlib.evaluation import views
 from strlib.evaluation.comparison import DIFFERENCE, MEAN, Comparison
 from strlib.stats import ALPHA, holm
 from strlib.stats.inference import NO_INTERVAL, difference
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SCORE = ["system", "language", "split", "n", "spearman", "low", "high"]
 
@@ -112,7 +117,7 @@ class Results:
         """The table for a paper. It needs the package booktabs."""
         return views.as_latex(self)
 
-    def plot(self, language: str | None = None) -> Any:
+    def plot(self, language: str | None = None) -> Figure:
         """Scores and paired differences of one language; or of the mean, above a heat map."""
         from strlib.plots import comparison
 

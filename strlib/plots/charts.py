@@ -1,5 +1,6 @@
 """Points with intervals, heat maps, bands and profiles. Other keywords label the axes."""
 
+import re
 from collections.abc import Collection
 from itertools import cycle
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from strlib.corpora import language_name
 from strlib.plots.saving import keep_as_text
-from strlib.plots.theme import BLUE, GREEN, INK, ORANGE, colour, legend, panels, style
+from strlib.plots.theme import BLUE, GREY, INK, PALETTE, ShownOnce, colour, legend, panels, theme
 from strlib.stats import ALPHA
 
 
@@ -38,7 +41,7 @@ def dots(
     groups = list(table.groupby(group, sort=False)) if group else [(None, table)]
     for number, (name, rows) in enumerate(groups):
         heights = rows[label].map(names.index) + 0.28 * (number - (len(groups) - 1) / 2)
-        tint: Any = [BLUE, ORANGE, GREEN][number % 3]
+        tint: Any = PALETTE[number % len(PALETTE)]
         if "system" in rows and not group:
             tint = list(map(colour, rows["system"]))
         ax.hlines(heights, rows[low], rows[high], colors=tint, linewidth=2)
@@ -75,30 +78,44 @@ def heat_map(
     **labels: Any,
 ) -> Axes:
     """`value` in a grid, coloured up to ±`limit`. With a column `p`, a star marks a clear one."""
-    if columns == "language" and table["split"].nunique() > 1:
+    if columns == "language" and "split" in table:
         is_usual = table["split"] == table["split"].mode()[0]
         table = table.assign(
             language=table[columns].where(is_usual, table[columns] + "\n" + table["split"])
         )
-    down, across = (list(dict.fromkeys(table[name])) for name in (rows, columns))
+    down, across = table[rows].unique(), table[columns].unique()
     ax = ax or panels(size=(4 + 0.62 * len(across), 1.9 + 0.38 * len(down)))
-    grid = table.pivot(index=rows, columns=columns, values=value).loc[down, across]
+
+    def grid(cells: pd.Series) -> np.ndarray:
+        by_place = cells.set_axis(pd.MultiIndex.from_frame(table[[rows, columns]]))
+        return by_place.unstack().loc[down, across].to_numpy()
+
+    def printed(cell: dict[str, Any]) -> str:
+        number = re.sub(r"\b0\.", ".", f"{cell[value]:z.{digits}f}")
+        return f"{number}*" if cell.get("p", 1) < ALPHA else number
+
     limit = limit or max(table[value].abs().quantile(0.9), 0.01)
-    cells = ax.pcolormesh(grid, cmap="RdBu", vmin=-limit, vmax=limit, edgecolors="white")
-    ax.figure.colorbar(
-        cells, label=legend, extend="both" if grid.abs().max(axis=None) > limit else "neither"
+    extend = "both" if table[value].abs().max() > limit else "neither"
+    sns.heatmap(
+        grid(table[value]),
+        annot=grid(pd.Series(map(printed, table.to_dict("records")))),
+        fmt="",
+        annot_kws={"size": 9, "in_layout": False},
+        cmap="RdBu",
+        vmin=-limit,
+        vmax=limit,
+        linewidths=1,
+        cbar_kws={"label": legend, "extend": extend},
+        # seaborn would draw the names before they have been made plain text.
+        xticklabels=False,
+        yticklabels=False,
+        ax=ax,
     )
-    for cell in table.dropna(subset=value).to_dict("records"):
-        figure = f"{cell[value]:z.{digits}f}".replace("0.", ".") + "*" * (cell.get("p", 1) < ALPHA)
-        place = across.index(cell[columns]) + 0.5, down.index(cell[rows]) + 0.5
-        ink = "white" if abs(cell[value]) > 0.6 * limit else INK
-        ax.text(*place, figure, ha="center", va="center", size=9, color=ink, in_layout=False)
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if max(map(len, across)) > 8 else {}
+    is_long = max(len(str(name)) for name in across) > 8
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_long else {"rotation": 0}
     ax.set_xticks(np.arange(len(across)) + 0.5, across, **slant)
-    ax.set_yticks(np.arange(len(down)) + 0.5, down)
+    ax.set_yticks(np.arange(len(down)) + 0.5, down, rotation=0)
     ax.grid(False)
-    ax.spines[:].set_visible(False)
-    ax.invert_yaxis()
     return _labelled(ax, labels)
 
 
@@ -121,8 +138,8 @@ def profiles(
         ax.plot(others.to_numpy(), color=INK, alpha=0.15, linewidth=0.7)
     else:
         for name, marker in zip(others, cycle("s^DvP<X>*hp")):
-            look = {"color": "#777777", "marker": marker, "mfc": "white", "linewidth": 0.8}
-            ax.plot(others[name].to_numpy(), label=name, **look)  # type: ignore[arg-type]
+            look = {"color": GREY, "marker": marker, "mfc": "white", "linewidth": 0.8}
+            ax.plot(others[name].to_numpy(), label=name, **look)
     for name in ours:
         ax.plot(table[name].to_numpy(), "o-", color=colour(name), linewidth=2.2, label=name)
     ax.set_xticks(range(len(table)), map(language_name, table.index), rotation=35, ha="right")
@@ -131,15 +148,16 @@ def profiles(
     return _labelled(ax, labels)
 
 
-def comparison(table: pd.DataFrame, baseline: str | None, mean: str = "") -> np.ndarray:
+def comparison(table: pd.DataFrame, baseline: str | None, mean: str = "") -> Figure:
     """From `Results.table`: a forest plot of one language or the `mean`; a heat map of many."""
     several = table["language"].nunique() > 1
     shown = table[table["language"] == mean] if several else table
     layout = [["score", "gap"]] * (not shown.empty) + [["map", "map"]] * several
     height = (1.3 + 0.36 * table["system"].nunique()) * len(layout) + 0.3
     width = max(9, 3.5 + 0.62 * table["language"].nunique())
-    figure = plt.figure(figsize=(width, height), layout="constrained")
-    axes = {name: style(ax) for name, ax in figure.subplot_mosaic(layout).items()}  # type: ignore[arg-type]
+    with theme():
+        figure = plt.figure(figsize=(width, height), layout="constrained", FigureClass=ShownOnce)
+        axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]
     against = f"from {baseline or 'the best'}"
     if not shown.empty:
         title = "Mean over languages" if several else language_name(shown["language"].iloc[0])
@@ -152,7 +170,7 @@ def comparison(table: pd.DataFrame, baseline: str | None, mean: str = "") -> np.
         rows = table[table["system"] != baseline] if table["system"].nunique() > 1 else table
         title = f"Difference {against} in each language (* p < {ALPHA})"
         heat_map(rows, ax=axes["map"], legend="Difference", title=title)
-    return np.array(list(axes.values()))
+    return figure
 
 
 def _labelled(ax: Axes, labels: dict[str, Any]) -> Axes:

@@ -5,23 +5,35 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.text import Text
 
 from strlib.files import replacing
 
 DPI = 130
+UNDATED = {".png": {"Software": None}, ".pdf": {"CreationDate": None}}
 
 
-def save(figure: Any, path: Path, caption: str = "") -> None:
-    """Write `path` as PNG and as PDF, with no date in them. Publishers refuse Type 3 fonts."""
+def save(figure: Any, path: str | Path, caption: str = "") -> None:
+    """Write a figure, or that of some axes, as `path`.png and `path`.pdf, with no date in them."""
+    figure, path = figure_of(figure), Path(path).expanduser()
+    stem = path.stem if path.suffix.lower() in UNDATED else path.name
     if caption:
         figure.supxlabel(caption, x=0.005, ha="left", fontsize=9, color="#555555")
     keep_as_text(figure)
-    for suffix, undated in {".png": {"Software": None}, ".pdf": {"CreationDate": None}}.items():
-        with replacing(path.with_suffix(suffix)) as scratch, mpl.rc_context({"pdf.fonttype": 42}):
-            figure.savefig(scratch, dpi=DPI, metadata=undated)
+    layout = figure.get_layout_engine()
+    for suffix, metadata in UNDATED.items():
+        # Publishers refuse Type 3 fonts.
+        with replacing(path.with_name(stem + suffix)) as file, mpl.rc_context({"pdf.fonttype": 42}):
+            figure.savefig(file, dpi=DPI, metadata=metadata)
         figure.set_layout_engine("none")  # Laying out is slow, and once is enough.
+    figure.set_layout_engine(layout)
+
+
+def figure_of(drawn: Any) -> Any:
+    """The figure behind axes, an array of them, a grid of seaborn's, or a figure."""
+    return np.ravel(drawn)[0].figure
 
 
 def keep_as_text(figure: Any) -> None:

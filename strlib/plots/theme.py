@@ -1,29 +1,40 @@
 """One look for every figure. It is set on the axes, so the user's own figures keep theirs."""
 
 import zlib
+from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, with some of Paul Tol's: colour-blind readers can tell them apart.
-BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-GREY, INK = "#8C8C8C", "#222222"
+# Colour-blind readers can tell these apart.
+PALETTE = sns.color_palette("colorblind").as_hex()
+BLUE, ORANGE, GREEN, RED, PINK, BROWN, _, GREY, _, SKY = PALETTE
+DARK = sns.color_palette("dark").as_hex()
+INK = "#222222"
 SYSTEM_COLOURS = {
     "overlap": GREY,
     "satlab": BLUE,
-    "satlab-tfidf": "#56B4E9",
+    "satlab-tfidf": SKY,
     "lexical": GREEN,
     "unsupervised": ORANGE,
     "supervised": RED,
-    "finetuned": "#AA4499",
-    "crosslingual": "#332288",
-    "cosine": "#999933",
-    "ysp": "#CC79A7",
-    "siamese": "#882255",
+    "finetuned": DARK[4],
+    "crosslingual": DARK[0],
+    "cosine": BROWN,
+    "ysp": PINK,
+    "siamese": DARK[3],
 }
-SPARE_COLOURS = [INK, "#44AA99", "#8C510A"]
+SPARE_COLOURS = [INK, DARK[5], DARK[6]]
+
+
+class ShownOnce(Figure):
+    """Jupyter shows a cell's value, and then every figure that pyplot still has open."""
+
+    def _repr_html_(self) -> None:
+        plt.close(self)
 
 
 def colour(system: str) -> str:
@@ -33,21 +44,16 @@ def colour(system: str) -> str:
     return SYSTEM_COLOURS.get(name, spare)
 
 
+def theme() -> AbstractContextManager:
+    """Axes that are made within this keep the house style."""
+    plain = {"axes.spines.top": False, "axes.spines.right": False, "grid.color": "0.91"}
+    return sns.axes_style("whitegrid", plain)
+
+
 def panels(rows: int = 1, columns: int = 1, size: tuple[float, float] = (8, 4), **more: Any) -> Any:
     """New axes in the house style."""
-    _, axes = plt.subplots(rows, columns, figsize=size, layout="constrained", **more)
-    for ax in np.ravel(axes):
-        style(ax)
-    return axes
-
-
-def style(ax: Axes) -> Axes:
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[["left", "bottom"]].set_color("#BBBBBB")
-    ax.tick_params(length=0)
-    ax.grid(color="#E8E8E8")
-    ax.set_axisbelow(True)
-    return ax
+    with theme():
+        return plt.subplots(rows, columns, figsize=size, layout="constrained", **more)[1]
 
 
 def legend(ax: Axes) -> None:

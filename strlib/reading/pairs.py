@@ -102,7 +102,7 @@ def whole(pairs: Pairs) -> pd.DataFrame:
 
 def _frame(batch: Batch) -> pd.DataFrame:
     texts = dict(zip(["text1", "text2"], map(normalised, batch.texts), strict=False))
-    frame = pa.table({"pair_id": batch.ids, **texts}).to_pandas(use_threads=False)
+    frame = pa.table({"pair_id": batch.ids, **texts}).to_pandas(use_threads=False).astype("str")
     return frame.assign(score=batch.scores).set_axis(batch.lines)
 
 

@@ -81,7 +81,7 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
     write_text(folder / "results/comparison.csv", table.to_csv(index=False, lineterminator="\n"))
     write_text(folder / "results/scores.tex", results.to_latex())
     caption = "SAMPLE, not a result" if plan.corpus == "sample" else ""
-    figure = results.plot()[0].figure
+    figure = results.plot()
     plots.save(figure, folder / "figures/comparison.png", caption)
     plt.close(figure)
     return {

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from IPython.display import Image, display
 
@@ -166,7 +165,7 @@ class Study(Parameters):
     def save_latex(self, text: str, name: str) -> None:
         write_text(self.folder / "results" / f"{name}.tex", text)
 
-    def show(self, axes: Any, name: str, caption: str | None = None) -> None:
+    def show(self, drawn: Any, name: str, caption: str | None = None) -> None:
         """Caption a figure with the material behind it, save it as PNG and PDF, and show it."""
         if caption is None:
             caption = f"Data: {self.source}"
@@ -175,7 +174,7 @@ class Study(Parameters):
                 caption = f"{experiment.title}, {len(experiment.pairs):,} scored pairs. {caption}"
         if self.corpus == "sample" and self.source in caption:
             caption = f"SAMPLE, not a result. {caption}"
-        figure, png = np.ravel(axes)[0].figure, self.folder / "figures" / f"{name}.png"
+        figure, png = plots.figure_of(drawn), self.folder / "figures" / f"{name}.png"
         plots.save(figure, png, caption)
         plt.close(figure)
         width, alt = int(figure.get_figwidth() * 90), f"{name.replace('_', ' ')}. {caption}"

@@ -47,23 +47,27 @@ def readable(frame: pd.DataFrame, digits: int = 3, **headings: str) -> pd.DataFr
     An index is shown only if it has a name. A heading of "" hides its column.
     """
     frame = frame.reset_index(drop=not any(frame.index.names))
-    columns: list[tuple[str, pd.Series]] = []
-    for name, values in frame.items():
-        cells = values.map(lambda value: _cell(value, digits)).astype(str)
+    names, columns = list(map(str, frame)), []
+    cells = [
+        values.map(lambda value: _cell(value, digits)).astype(str) for _, values in frame.items()
+    ]
+    lows = [at for at in range(1, len(names)) if _starts_interval(*names[at - 1 : at + 2])]
+    for at, (name, text) in enumerate(zip(names, cells, strict=True)):
         if name == "p":
-            cells = cells.mask(values < 0.001, "< 0.001")
-        end = str(name).rpartition("_")[2]
-        if end == "low":
-            lows = cells
-        elif end == "high":
-            heading, before = columns.pop()
-            columns.append(
-                (heading, before.mask(cells != "", before + " [" + lows + ", " + cells + "]"))
-            )
-        else:
-            words = str(name).replace("_", " ")
-            columns.append(((HEADINGS | headings).get(name, words[:1].upper() + words[1:]), cells))
-    return pd.concat([cells.rename(heading) for heading, cells in columns if heading], axis=1)
+            text = text.mask(frame["p"] < 0.001, "< 0.001")
+        if at + 1 in lows:
+            low, high = cells[at + 1 : at + 3]
+            text = text.mask(high != "", text + " [" + low + ", " + high + "]")
+        words = name.replace("_", " ")
+        heading = (HEADINGS | headings).get(name, words[:1].upper() + words[1:])
+        if heading and at not in lows and at - 1 not in lows:
+            columns.append(text.rename(heading))
+    return pd.concat(columns, axis=1)
+
+
+def _starts_interval(value: str, low: str, high: str = "") -> bool:
+    """Whether the two columns after `value` are the ends of its interval."""
+    return (low, high) in [("low", "high"), (f"{value}_low", f"{value}_high")]
 
 
 def table(frame: pd.DataFrame, digits: int = 3, links: Iterable[str] = (), **headings: str) -> None:

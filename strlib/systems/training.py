@@ -1,5 +1,6 @@
 """What the systems that learn from labels do with their training pairs."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,11 +22,12 @@ def shuffled(pairs: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 def hold_out(size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the 80% to learn from and of the 20% to check on, both shuffled."""
-    from sklearn.model_selection import train_test_split
-
     if size < FEWEST_PAIRS:
         raise NotApplicable(f"training needs at least {FEWEST_PAIRS} scored pairs, not {size}")
-    kept, held_out = train_test_split(np.arange(size), test_size=0.2, random_state=seed)
+    # The draw of scikit-learn's `train_test_split`, which YSP used.
+    held_out, kept = np.split(
+        np.random.RandomState(seed).permutation(size), [math.ceil(0.2 * size)]
+    )
     return kept, held_out
 
 

@@ -25,7 +25,9 @@ from strlib.neural import encoder as encoders
 
 
 def draw(corpus: str, count: int) -> list[str]:
-    pairs = pd.concat(corpora.load(corpus, code, "dev") for code in corpora.languages(corpus))
+    pairs = pd.concat(
+        corpora.load(corpus, code, "dev") for code in corpora.Corpus(corpus).languages
+    )
     return sentences(pairs).drop_duplicates().sample(frac=1, random_state=0)[:count].tolist()
 
 

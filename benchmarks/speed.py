@@ -77,21 +77,26 @@ def shapes(_):
         row(name, f"{len(pairs):,}", duration(times[PEER]), *ratios)
 
 
-def command_line(folder, jobs=((10, ["satlab"]), (1_000_000, SYSTEMS[:3]))):
-    title = "`strlib score`, from CSV to CSV"
+FILES = [(10, "CSV", ["satlab"]), (10**6, "CSV", SYSTEMS[:3]), (10**6, "Parquet", ["satlab"])]
+
+
+def command_line(folder, jobs=FILES):
+    title = "`strlib score`, from a file to CSV"
     header(title, "Work", "Time", "Peak memory", PEER, "Its peak memory", "Ratio")
     script, out = Path(__file__).with_name("polars_rival.py"), folder / "out.csv"
-    for count, systems in jobs:
+    for count, form, systems in jobs:
         file = inputs.write_csv(folder, count)
+        if form == "Parquet":
+            pl.scan_csv(file).sink_parquet(file := file.with_suffix(".parquet"))
         theirs, their_peak = command(sys.executable, script, file, out)
         for system in systems:
             ours, peak = command(BIN / "strlib", "score", file, "--system", system, "-o", out)
             sides = duration(ours), f"{peak:,.0f} MB", duration(theirs), f"{their_peak:,.0f} MB"
-            row(f"`{system}`, {count:,} pairs", *sides, ratio(theirs, ours))
+            row(f"`{system}`, {count:,} pairs of {form}", *sides, ratio(theirs, ours))
 
 
 def streaming(folder):
-    command_line(folder, [(10_000_000, ["satlab"])])
+    command_line(folder, [(10_000_000, "CSV", ["satlab"])])
 
 
 def beside(title):

@@ -16,6 +16,14 @@ class NotApplicable(StrlibError):
     """Nothing is wrong, but this material cannot answer the question, so a run skips it."""
 
 
+class CellError(StrlibError):
+    """A fault in one row of a column. The reader adds the file and the line."""
+
+    def __init__(self, row: Any, problem: str) -> None:
+        super().__init__(problem)
+        self.row = int(row)
+
+
 def check_choice(kind: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise StrlibError(f"unknown {kind} {value!r}; choose from: {', '.join(choices)}")

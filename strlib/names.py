@@ -52,10 +52,15 @@ def listed(items: str | Iterable[str]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def split_options(given: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
-    """Reading options for the corpus, and those for files of predictions, which start `pred_`."""
-    own = {name: value for name, value in given.items() if not name.startswith("pred_")}
-    return own, {name.removeprefix("pred_"): given[name] for name in given if name not in own}
+def parse_assignments(listed: str, form: str) -> dict[str, str]:
+    """A mapping in the text form `a=1;b=2`."""
+    mapping = {}
+    for item in filter(None, re.split(r";(?=[^;=/\\]+=)", listed)):
+        name, _, value = item.partition("=")
+        if not name or not value or name.strip() in mapping:
+            raise StrlibError(f"{form}, with each name once; got {item!r}")
+        mapping[name.strip()] = value
+    return mapping
 
 
 def slug(name: str) -> str:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from strlib.compiled import index, kernel
+from strlib.errors import CellError, StrlibError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,7 +24,15 @@ COMBINING_CLASS = 0xFF
 HANGUL_CONSONANTS, HANGUL_ENDINGS = slice(0x1100, 0x1113), slice(0x1161, 0x11C3)
 HANGUL_SYLLABLES = slice(0xAC00, 0xD7A4)
 
-to_nfc = partial(unicodedata.normalize, "NFC")
+MAX_MARKS = 1_000  # Combining marks in a row. Putting them in order takes quadratic time.
+MARKS_AND_SYMBOLS = re.compile(r"[^\w\s\x00-\u02ff]+")
+
+
+def to_nfc(text: str) -> str:
+    for run in MARKS_AND_SYMBOLS.findall(text) if len(text) > MAX_MARKS else ():
+        if len(run) > MAX_MARKS and sum(unicodedata.category(c)[0] == "M" for c in run) > MAX_MARKS:
+            raise StrlibError(f"a text has more than {MAX_MARKS:,} combining marks in a row")
+    return unicodedata.normalize("NFC", text)
 
 
 @dataclass(frozen=True)
@@ -80,9 +90,11 @@ def nfc(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     pieces: list[Any] = []
     lengths, copied = np.diff(texts.offsets), texts.offsets[0]
     for row in _doubtful(*decode([texts]), nfc_traits()).tolist():
-        if not unicodedata.is_normalized("NFC", texts[row]):
+        try:
             pieces += [texts.data[copied : texts.offsets[row]], to_nfc(texts[row]).encode()]
-            lengths[row], copied = len(pieces[-1]), texts.offsets[row + 1]
+        except StrlibError as error:
+            raise CellError(row, str(error)) from None
+        lengths[row], copied = len(pieces[-1]), texts.offsets[row + 1]
     if not pieces:
         return column
     pieces.append(texts.data[copied : texts.offsets[-1]])

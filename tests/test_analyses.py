@@ -21,8 +21,8 @@ from strlib.analyses import (
     ysp,
 )
 from strlib.analyses.rank_errors import by_band, rank_errors, unbiased
+from strlib.corpora import Corpus
 from strlib.evaluation import Experiment
-from strlib.evaluation.corpus import Corpus
 from strlib.ngrams import NgramConfig, similarity
 from strlib.stats import partial_spearman, rho
 from strlib.study.highlight import pair_table, shaded, shader

@@ -8,7 +8,7 @@ import pytest
 import strlib
 from strlib import corpora
 
-GOLD = corpora.locate("sample", "hin", "test")
+GOLD = corpora.Corpus("sample").file("hin", "test")
 STRLIB = [sys.executable, "-m", "strlib"]
 
 
@@ -102,5 +102,5 @@ REAL["YSP"] |= {"mar": 0.689, "tel": 0.643}
 @pytest.mark.parametrize(("team", "language"), [(t, lang) for t in REAL for lang in REAL[t]])
 def test_evaluate_reproduces_real_submissions(cli, shared, team, language):
     file = shared / "submissions" / team / f"pred_{language}_a.csv"
-    out = cli("evaluate", corpora.locate("semrel", language, "test"), file, "--json")[1]
+    out = cli("evaluate", corpora.Corpus("semrel").file(language, "test"), file, "--json")[1]
     assert json.loads(out)[0]["spearman"] == pytest.approx(REAL[team][language], abs=0.0005)

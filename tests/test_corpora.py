@@ -105,12 +105,14 @@ def test_a_folder_is_sorted_by_file_names(tmp_path):
     for name in [*names, "pt/pt_dev_with_labels.csv", "README.txt", ".hidden.csv", "notes.pdf"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(PAIRS)
-    found = {name: corpora.splits(tmp_path, name) for name in corpora.languages(tmp_path)}
+    found = {
+        name: corpora.Corpus(tmp_path).splits(name) for name in corpora.Corpus(tmp_path).languages
+    }
     assert found == {"de": ["train", "dev"], "fr": ["test"], "pt": ["dev", "test"]}
-    assert corpora.locate(tmp_path, "pt", "dev").name == "pt_dev_with_labels.csv"
+    assert corpora.Corpus(tmp_path).file("pt", "dev").name == "pt_dev_with_labels.csv"
     (tmp_path / "fr_test.csv").write_text(PAIRS)
     with pytest.raises(StrlibError, match="both the test split of fr"):
-        corpora.languages(tmp_path)
+        corpora.Corpus(tmp_path)
 
 
 def test_training_never_includes_the_split_predicted_or_the_target_language():
@@ -128,7 +130,7 @@ def test_every_semrel_file_loads_and_matches_its_checksum():
         content = semrel.fetch(language, split).read_bytes()
         assert hashlib.sha256(content).hexdigest() == entry["sha256"]
         labelled += strlib.load("semrel", language, split).score.count()
-    assert (labelled, len(corpora.languages("semrel"))) == (25_726, 14)
+    assert (labelled, len(corpora.Corpus("semrel").languages)) == (25_726, 14)
 
 
 @pytest.mark.semrel

@@ -88,7 +88,14 @@ def test_the_table_holds_what_the_single_calls_give():
 def test_every_way_of_naming_a_system(mine, tmp_path):
     strlib.fit("lexical", PAIRS).save("kept.model")
     Path("owls").mkdir()
-    main(["score", str(corpora.locate("sample", "eng", "test")), "-o", "owls/pred_eng_a_test.csv"])
+    main(
+        [
+            "score",
+            str(corpora.Corpus("sample").file("eng", "test")),
+            "-o",
+            "owls/pred_eng_a_test.csv",
+        ]
+    )
     ways = [
         ["my_measures:Mix(alpha=0.5)", mine.Mix(alpha=0.5)],
         ["my_measures:Mix", mine.Mix],
@@ -264,7 +271,7 @@ def test_too_few_pairs_give_null_and_a_reason(tmp_path, capsys):
 
 def test_fit_from_the_command_line_saves_a_model_that_scores(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    train = str(corpora.locate("sample", "eng", "train"))
+    train = str(corpora.Corpus("sample").file("eng", "train"))
     assert main(["fit", train, "--system", "lexical", "-o", "eng.model"]) == 0
     expected = strlib.relatedness(PAIRS.text1, PAIRS.text2, "lexical", train=train)
     assert evaluate(["eng.model"], PAIRS).table.spearman[0] == rho(expected, PAIRS.score)

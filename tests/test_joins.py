@@ -7,9 +7,11 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+from reading_calls import join as join_predictions
+from reading_calls import only_pairs, read_gold
 
+from strlib.corpora.predictions import Predictions
 from strlib.errors import StrlibError
-from strlib.reading import find_predictions, join_predictions, read_frame, read_gold
 
 N = 24
 RNG = np.random.default_rng(5)
@@ -68,6 +70,7 @@ def join(gold, predictions, gold_options=None, **options):
         (f"number=item {TEXTS} score", "^number=id pred", "id"),
         (f"number= {TEXTS} score", "~number= pred", "id"),
         (f"row=id number=item {TEXTS} score", "~number=item row=id pred", "id"),
+        (f"row=id number=item {TEXTS} score", "~number=item pred", "id"),
         ("id score", "~-id pred", "id"),
         ("-number score", "~-number pred", "id"),
         (f"id {TEXTS} score", f"~{TEXTS} pred", "texts"),
@@ -112,18 +115,17 @@ def test_a_join_without_options(gold, predictions, how):
         ("score", f"{TEXTS} pred", "--pred-text none", {}, {"text": "none"}),
         (f"id {TEXTS} score", "~id text2=s1 text1=s2 pred", "text none", {}, {"text": "none"}),
         (f"row=id {TEXTS} score", f"~number=id {TEXTS} pred", "--pred-id none", {}, {"id": "none"}),
-        (f"{TEXTS} score number=n", "~number=id pred", "--id 'n'", {"id": "n"}, {}),
+        (f"{TEXTS} score number=n", "~number=id pred", "--id n", {"id": "n"}, {}),
         (f"{TEXTS} score number=n", "~row=id pred", "--id none", {"id": "none"}, {}),
-        (f"row=id number=item {TEXTS} score", "~number=item pred", "--id", {"id": "item"}, {}),
         (f"number=item {TEXTS} score", "row=PairID pred", "--id none", {"id": "none"}, {}),
-        (f"number=item {TEXTS} score", "^number=PairID pred", "--id 'item'", {"id": "item"}, {}),
+        (f"number=item {TEXTS} score", "^number=PairID pred", "--id item", {"id": "item"}, {}),
     ],
 )
 def test_a_doubt_names_the_option_that_settles_it(gold, predictions, advice, gold_options, options):
     with pytest.raises(StrlibError, match=advice) as caught:
         join(gold, predictions)
     assert "\n" not in str(caught.value)
-    assert join(gold, predictions, gold_options, **options).scores.tolist() == ALL.pred.tolist()
+    assert join(gold, predictions, gold_options, **options)[0].tolist() == ALL.pred.tolist()
 
 
 @pytest.mark.parametrize(
@@ -131,9 +133,9 @@ def test_a_doubt_names_the_option_that_settles_it(gold, predictions, advice, gol
     [
         (f"id {TEXTS} score", "repeats the gold"),
         ("id score other=annotator", "repeats the gold"),
-        ("id other=gold_scaled", "no predictions;"),
-        ("-row word", "no predictions;"),
-        ("row0= word", "no predictions;"),
+        ("id other=gold_scaled", "found no predictions in"),
+        ("-row word", "found no predictions in"),
+        ("row0= word", "found no predictions in"),
     ],
 )
 def test_a_file_without_predictions_is_refused(predictions, message):
@@ -152,9 +154,9 @@ def test_a_fresh_index_against_a_shuffled_one_is_a_question():
     shuffled.pred.sort_index().to_csv("sorted.csv")
     gold = read_gold("gold.csv")
     for name, meant in {"in_order.csv": "none", "sorted.csv": 1}.items():
-        with pytest.raises(StrlibError, match="--pred-id 1 for ids, or --pred-id none"):
+        with pytest.raises(StrlibError, match="--pred-id 1 to join by them, or --pred-id none"):
             join_predictions(name, gold)
-        assert join_predictions(name, gold, id=meant).scores.tolist() == shuffled.pred.tolist()
+        assert join_predictions(name, gold, id=meant)[0].tolist() == shuffled.pred.tolist()
 
 
 @pytest.mark.parametrize("columns", ["id pred", "pred", f"{TEXTS} pred", "row=id pred"])
@@ -171,7 +173,7 @@ def test_one_pair_with_two_predictions_cannot_be_joined_by_texts():
     table = ALL.assign(text1=ALL.text1.mask(ALL.row == 2, ALL.text1[0]), text2="The same.")
     gold = read_gold(save("gold.csv", f"{TEXTS} score", table))
     in_order = join_predictions(save("pred.csv", f"{TEXTS} pred", table), gold)
-    assert in_order.scores.tolist() == ALL.pred.tolist()
+    assert in_order[0].tolist() == ALL.pred.tolist()
     with pytest.raises(StrlibError, match="another prediction"):
         join_predictions(save("pred.csv", f"~{TEXTS} pred", table), gold)
 
@@ -193,22 +195,23 @@ def test_a_blank_line_of_gold_is_an_unscored_pair(tmp_path, content):
     (tmp_path / "gold.txt").write_text("\n4\n\n1\n2.5\n\n")
     (tmp_path / "pred.txt").write_text(content)
     gold = read_gold("gold.txt")
-    assert (list(gold), gold.score.count(), len(gold)) == (["pair_id", "score"], 3, 6)
-    assert join_predictions("pred.txt", gold).scores[gold.score.notna()].tolist() == [0.7, 0.2, 0.4]
+    pairs = only_pairs(gold)
+    assert (list(pairs), pairs.score.count(), len(pairs)) == (["pair_id", "score"], 3, 6)
+    assert join_predictions("pred.txt", gold)[0][pairs.score.notna()].tolist() == [0.7, 0.2, 0.4]
 
 
 def test_the_files_own_options_have_their_prefix(tmp_path):
     (tmp_path / "pred.csv").write_bytes("id,pred\nk0,1".encode("utf-16"))
-    with pytest.raises(StrlibError, match="pass --pred-encoding"):
-        join_predictions("pred.csv", ALL)
+    with pytest.raises(StrlibError, match="--pred-encoding utf-16"):
+        join_predictions("pred.csv", read_gold(ALL))
 
 
 def test_tables_in_memory_join_too():
-    bare = ALL.rename(columns={"id": "pair_id"})
-    assert join_predictions(save("a.csv", "~id pred"), bare).scores.tolist() == ALL.pred.tolist()
-    shuffled = read_frame(ALL.iloc[ORDER][["text1", "text2", "score"]])
+    bare = read_gold(ALL.rename(columns={"id": "pair_id"}))
+    assert join_predictions(save("a.csv", "~id pred"), bare)[0].tolist() == ALL.pred.tolist()
+    shuffled = read_gold(ALL.iloc[ORDER][["text1", "text2", "score"]])
     ALL.pred[::-1].to_csv("b.csv")
-    assert join_predictions("b.csv", shuffled).scores.tolist() == ALL.pred[ORDER].tolist()
+    assert join_predictions("b.csv", shuffled)[0].tolist() == ALL.pred[ORDER].tolist()
 
 
 def test_a_folder_of_predictions(tmp_path):
@@ -219,11 +222,18 @@ def test_a_folder_of_predictions(tmp_path):
         archive.writestr("out/answer.csv", content)
         archive.writestr("__MACOSX/out/._answer.csv", "")
     (tmp_path / "pred_tel.tar.gz").touch()
-    found, gold = find_predictions("."), read_gold(save("gold.csv", "id score"))
-    named = found[["track", "language", "split"]].to_numpy().tolist()
-    assert named == [["", "amh", ""], ["B", "hau", ""], ["A", "kin", "test"]]
-    for path in found.path:
-        assert join_predictions(path, gold).scores.tolist() == ALL.pred.tolist()
+    found, gold = (
+        Predictions.in_folder("Owls", tmp_path, "test"),
+        read_gold(save("gold.csv", "id score")),
+    )
+    named = {name: (team.track, *team.origins) for name, team in found.items()}
+    assert named == {
+        "Owls-": ("", ("amh", "")),
+        "Owls-A": ("A", ("kin", "test")),
+        "Owls-B": ("B", ("hau", "")),
+    }
+    for team in found.values():
+        assert join_predictions(*team.origins.values(), gold)[0].tolist() == ALL.pred.tolist()
 
 
 NAMES = {
@@ -263,12 +273,12 @@ def test_any_names_and_orders_give_the_true_join_or_a_refusal(plain):
         file = written("pred.csv", ["pred", *keys], rows if keys else gold_rows, [*extras, "score"])
         try:
             pairs = read_gold(gold)
-            scores = join_predictions(file, pairs).scores
+            scores = join_predictions(file, pairs)[0]
         except StrlibError as error:
             assert not plain, error
             assert "pass --" in str(error)
             continue
         joined += 1
-        assert pairs.score.tolist() == ALL.score[gold_rows].tolist(), pairs.attrs
+        assert only_pairs(pairs).score.tolist() == ALL.score[gold_rows].tolist()
         assert scores.tolist() == ALL.pred[gold_rows].tolist(), pd.read_csv(file)
     assert joined > 40

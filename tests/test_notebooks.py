@@ -215,7 +215,7 @@ def test_parameters_of_the_wrong_type_are_refused():
 
 def test_relative_paths_mean_the_same_from_the_root_and_from_notebooks(tmp_path, monkeypatch):
     (tmp_path / "notebooks").mkdir()
-    shutil.copy(corpora.locate("sample", "eng", "dev"), tmp_path / "mine.csv")
+    shutil.copy(corpora.Corpus("sample").file("eng", "dev"), tmp_path / "mine.csv")
     studies = []
     for folder in (tmp_path, tmp_path / "notebooks"):
         monkeypatch.chdir(folder)

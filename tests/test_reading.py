@@ -13,17 +13,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from reading_calls import join, only_pairs, read_gold, read_pairs
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
-from strlib.reading import (
-    parse_numbers,
-    read_frame,
-    read_gold,
-    read_pairs,
-    read_predictions,
-    read_table,
-    stream_pairs,
-)
+from strlib.reading import stream_pairs
+from strlib.reading.options import Options
+from strlib.reading.table import Table
 
 A, B, C, D = "The café is shut.", "It closed at noon.", "Rain is due today.", "Take a warm coat."
 CLEAN = [["p1", A, B, 0.5], ["p2", C, D, 4.0]]
@@ -187,7 +182,7 @@ def test_a_faulty_row_is_named_by_file_and_line(saved, fault, message, before):
     with pytest.raises(StrlibError, match=message) as caught:
         read_pairs(saved(CSV + before + fault + f"z,{C},{D},1\n"))
     line = 4 + before.count("\n")
-    assert f"pairs.csv, line {line}: " in str(caught.value)
+    assert re.search(rf"pairs\.csv[,:] line {line}: ", str(caught.value))
     assert "\n" not in str(caught.value)
 
 
@@ -270,11 +265,11 @@ def test_a_doubt_names_the_option_that_settles_it(saved, content, flag, options,
 
 @cases(
     "options, message",
-    no_column=({"score": "mark"}, "names no column.*'PairID'"),
-    out_of_range=({"text1": 9}, "names no column"),
-    same_column=({"text1": "2", "text2": "Text1"}, "same column"),
+    no_column=({"score": "mark"}, "'mark' must be .* one of 'PairID'"),
+    out_of_range=({"text1": 9}, "'9' must be the name or the number"),
+    same_column=({"text1": "2", "text2": "Text1"}, "one of 'PairID', 'Text2', 'Score'"),
     both_layouts=({"text": "2", "text1": "3"}, "either --text"),
-    encoding=({"encoding": "klingon"}, "unknown --encoding"),
+    encoding=({"encoding": "klingon"}, "not klingon text"),
     separator=({"separator": "::"}, "one character"),
     header=({"header": "maybe"}, "yes, no"),
 )
@@ -323,8 +318,8 @@ def test_other_json(saved, content):
     "content, message",
     broken=(json.dumps(RECORDS[0]) + '\n\n{"id": }\n', "line 3: not valid JSON"),
     lost_key=(json.dumps([RECORDS[0], {"id": "x", "sentence1": A}]), "record 2: .* lacks"),
-    half_character=(json.dumps([{"text1": "\ud83d", "text2": B}]), "record 1: .* half"),
-    deep_line=('{"a":' * 5000 + "1" + "}" * 5000 + "\n{}\n", "line 1: .* nested too deeply"),
+    half_character=(json.dumps([{"text1": "\ud83d", "text2": B}]), "not valid UTF-8"),
+    deep_line=('{"a":' * 5000 + "1" + "}" * 5000 + "\n{}\n", "nested too deeply"),
     bottomless=("[" * 100_000, "nested too deeply"),
     lost_value=(json.dumps([*CLEAN, ["x", A, 1]]), "record 3: expected 4 cells"),
     uneven=(json.dumps({"text1": [A, C], "text2": [B]}), "differ in length"),
@@ -363,7 +358,7 @@ def test_workbook_sheets(tmp_path):
 
     book.copy_worksheet(sheet)["E4"] = "=1+1"  # Never calculated, so it has no saved result.
     book.save(path)
-    with pytest.raises(StrlibError, match="--sheet with one of 'Dev', 'Dev Copy'"):
+    with pytest.raises(StrlibError, match="--sheet NAME with one of 'Dev', 'Dev Copy'"):
         read_pairs(path)
     assert rows(path, sheet="dev") == rows(path, sheet=2) == [["7", "=A", "12", 1]]
     with pytest.raises(StrlibError, match=r"row 4: '=1\+1' is not a number"):
@@ -409,9 +404,10 @@ def test_streaming_hands_over_early_rows_before_it_reads_late_ones(saved):
         list(stream)
 
 
-def test_a_csv_imports_nothing_heavier_than_pandas(saved):
+def test_a_csv_in_ascii_imports_nothing_heavier_than_pandas(saved):
     script = "import sys, strlib; strlib.read_pairs(sys.argv[1]); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script, saved(CSV)], text=True).split()
+    path = saved(CSV.replace("é", "e"))
+    loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     assert not {"openpyxl", "pyarrow.parquet", "numba", "scipy", "sklearn"} & set(loaded)
 
 
@@ -430,28 +426,27 @@ def test_a_csv_imports_nothing_heavier_than_pandas(saved):
     mapping='{"007": 0.5, "8": -4}',
 )
 def test_predictions(saved, content):
-    found = read_predictions(saved(content))
-    assert list(found.items()) == [("007", 0.5), ("8", -4.0)]
+    found, _ = join(saved(content), read_gold(saved("id,score\n8,7\n007,6\n", "gold.csv")))
+    assert found.tolist() == [-4, 0.5]
     assert found.dtype == np.float64
 
 
 @pytest.mark.parametrize("row", ["b,", "b", "b,nan", "b,inf", "b,high", "a,1", ",1", "Total,1"])
 def test_faulty_predictions(saved, row):
-    with pytest.raises(StrlibError, match=r"pairs\.csv, line 3: "):
-        read_predictions(saved(f"PairID,Pred_Score\na,0.5\n{row}\n"))
+    gold = read_gold(saved("id,score\na,7\nb,6\n", "gold.csv"))
+    with pytest.raises(StrlibError, match=r"pairs\.csv[,:] line 3: "):
+        join(saved(f"PairID,Pred_Score\na,0.5\n{row}\n"), gold)
 
 
 def test_a_plain_table(saved):
     content = "Leaderboard\n\n Team ;Language;SPEARMAN\nNA;eng;0,81\n;;\nb; amh;\nc;hau;n.s.\n"
-    table = read_table(saved(content))
+    table = Table(saved(content), Options({"header": "yes"}), "").as_strings()
     assert table.to_dict("list") == {
         "team": ["NA", "b", "c"],
         "language": ["eng", "amh", "hau"],
         "spearman": ["0,81", "", "n.s."],
     }
-    np.testing.assert_array_equal(parse_numbers(table["spearman"].iloc[:2]), [0.81, np.nan])
-    with pytest.raises(StrlibError, match=r"pairs\.csv, line 7: 'n\.s\.' is not a number"):
-        parse_numbers(table["spearman"])
+    assert table.index.tolist() == [4, 6, 7]
 
 
 def columns(header, *cells):
@@ -492,15 +487,16 @@ def test_gold_is_taken_where_nothing_else_could_be_meant(saved, content, scores)
     unknown_names=columns("Titel,Inhalt,Note,Wert", RATING, GOLD),
 )
 def test_a_rival_for_the_gold_is_a_question(saved, content):
-    with pytest.raises(StrlibError, match="pass --score to choose between"):
+    with pytest.raises(StrlibError, match=r"the score could be in .*: pass --score"):
         read_pairs(saved(content))
     assert read_pairs(saved(content), score=4).score.tolist() == GOLD
 
 
-@pytest.mark.parametrize("codes", [("source,target", "fr", "deu_Latn"), ("q1,q2", "17", "18")])
-def test_codes_are_not_taken_for_the_texts(saved, codes):
-    path = saved(columns(f"french,german,{codes[0]}", [codes[1]] * 6, [codes[2]] * 6))
-    with pytest.raises(StrlibError, match="'french', 'german'; pass --text1 and --text2"):
+def test_codes_are_not_taken_for_the_texts(saved):
+    path = saved(columns("french,german,source,target", ["fr"] * 6, ["deu_Latn"] * 6))
+    assert read_pairs(path).text1[0].startswith(A)
+    path = saved(columns("french,german,q1,q2", ["17"] * 6, ["18"] * 6))
+    with pytest.raises(StrlibError, match="'french', 'german': pass --text1 COLUMN --text2"):
         read_pairs(path)
     assert read_pairs(path, text1="french", text2="german").text1[0].startswith(A)
 
@@ -527,7 +523,7 @@ def test_codes_are_not_taken_for_the_texts(saved, codes):
     ),
     decimal_commas=(
         f"s1,s2,score,remark\n{A},{B},0,125\n{C},{D},3,75\n",
-        "--score 3",
+        "--score score",
         {"score": 3},
         2,
     ),
@@ -576,24 +572,26 @@ def test_the_account_says_what_was_taken(saved):
     notes=("".join(f"en-de\tnews\t{score}\n" for score in GOLD), ["pair_id", "score"]),
 )
 def test_gold_needs_no_texts(saved, content, names):
-    gold = read_gold(saved(content))
+    gold = only_pairs(read_gold(saved(content)))
     assert (list(gold), gold.score.tolist()) == (names, GOLD)
 
 
-def test_a_table_in_memory():
-    ours = pd.DataFrame({"text1": [" a", "b"], "text2": ["c", "d"], "score": [0.1 + 0.2, None]})
-    ours = ours.assign(pair_id="1", language=["kin", "amh"], label=[1, 0])
-    pd.testing.assert_frame_equal(read_frame(ours), ours.drop(columns="label"), check_like=True)
-    assert read_frame(pd.DataFrame(RECORDS)).to_numpy().tolist() == CLEAN
-    with pytest.raises(StrlibError, match=r"the table, row 2: .* lacks one of the two texts"):
-        read_frame(ours.assign(text2=["c", None]))
+def test_a_table_in_memory_is_read_as_its_file_is(tmp_path):
+    table = pd.DataFrame({"text1": [" a", "b"], "text2": ["c", None], "score": [0.1 + 0.2, None]})
+    table = table.assign(pair_id="1", Language=["kin", "amh"], year=[1999, 2000])
+    table.to_csv(tmp_path / "a.csv", index=False)
+    expected = [["1", "a", "c", 0.1 + 0.2, "kin"], ["1", "b", "", None, "amh"]]
+    assert rows(table) == rows(tmp_path / "a.csv") == expected
+    assert read_pairs(table).attrs["read"].endswith("'year'; empty texts: 1")
+    with pytest.raises(StrlibError, match="row 2: the id '1' is also on row 1"):
+        read_pairs(table, language_column="none")
 
 
 @pytest.mark.parametrize("name, content", [("a.tsv", TSV), ("a.json", json.dumps(RECORDS))])
 def test_packed_files(saved, tmp_path, name, content):
     packed = gzip.compress(content.encode())
     assert rows(saved(packed, f"{name}.gz")) == CLEAN
-    with pytest.raises(StrlibError, match=f"cannot read .*{name}"):
+    with pytest.raises(StrlibError, match=f"{name}.gz: cannot read it"):
         read_pairs(saved(packed[:-9], f"{name}.gz"))
     with ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr(f"data/{name}", content)

@@ -1,17 +1,15 @@
 """Arbitrary texts survive every format, and arbitrary bytes never give a traceback."""
 
 import csv
-import io
 import unicodedata
 
 import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from reading_calls import join, only_pairs, read_gold, read_pairs
 
 from strlib.errors import StrlibError
-from strlib.reading import read_gold, read_pairs, read_predictions, read_table
-from strlib.reading.tokeniser import split_rows
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -96,29 +94,8 @@ def test_texts_round_trip_between_bare_tabs(folder, frame):
 def test_predictions_round_trip_exactly(folder, scores, decimal):
     series = pd.Series(scores, name="Pred_Score").rename_axis("PairID")
     series.to_csv(folder / "pred.csv", decimal=decimal)
-    assert read_predictions(folder / "pred.csv").tolist() == scores
-
-
-@settings(seeded, max_examples=400)
-@given(
-    text=st.lists(st.sampled_from(['"', '"', '""', ",", "\n", "a", "é b"])).map("".join),
-    separator=st.sampled_from(",§"),
-    by_line=st.booleans(),
-)
-def test_the_tokeniser_agrees_with_the_csv_module(text, separator, by_line):
-    lines = io.StringIO(text.replace(",", separator) + "\n").readlines()
-    blocks = map(str.encode, lines if by_line else ["".join(lines)])
-    found = (row for rows in split_rows("a.csv", blocks, separator, True) for row in rows)
-    reader, expected, line = csv.reader(lines, delimiter=separator, strict=True), [], 1
-    try:
-        for cells in reader:
-            expected.append((line, cells or [""]))
-            line = reader.line_num + 1
-    except csv.Error:
-        with pytest.raises(StrlibError, match="quotation mark"):
-            list(found)
-    else:
-        assert list(found) == expected
+    gold = read_gold(pd.DataFrame({"id": series.index, "score": 0.125}))
+    assert join(folder / "pred.csv", gold, score="Pred_Score")[0].tolist() == scores
 
 
 PIECES = [*'"",,\t\t;\n\n\n {}[]:#\0', "text1", "text2", "Text", "id", "score", "1", "0.5", "A b."]
@@ -131,8 +108,13 @@ PIECES = [*'"",,\t\t;\n\n\n {}[]:#\0', "text1", "text2", "Text", "id", "score", 
 def test_any_file_is_read_or_refused_with_a_message(folder, pieces, suffix):
     path = folder / f"any.{suffix}"
     path.write_text("".join(pieces), encoding="utf-8")
-    for read in (read_pairs, read_gold, read_predictions, read_table):
+    gold = read_gold(pd.DataFrame({"score": [1.5, 2.5]}))
+    for read in (
+        read_pairs,
+        lambda path: only_pairs(read_gold(path)),
+        lambda path: join(path, gold),
+    ):
         try:
             assert len(read(path)) > 0
         except StrlibError as error:
-            assert str(path) in str(error)
+            assert str(path) in str(error) or "no predictions" in str(error)

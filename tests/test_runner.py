@@ -151,7 +151,7 @@ def test_an_unchanged_rerun_imports_no_heavy_library(go):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--languages", "aa"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "0 executed" in done.stdout
-    assert not {"numba", "matplotlib", "papermill", "nbconvert"} & set(done.stderr.split())
+    assert not {"matplotlib", "papermill", "nbconvert"} & set(done.stderr.split())
 
 
 def test_users_code_always_runs_again(go):

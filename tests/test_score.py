@@ -10,7 +10,7 @@ import pytest
 import strlib
 from strlib import corpora
 
-GOLD = corpora.locate("sample", "hin", "test")
+GOLD = corpora.Corpus("sample").file("hin", "test")
 STRLIB = [sys.executable, "-m", "strlib"]
 
 

@@ -10,11 +10,13 @@ import pandas as pd
 from strlib import systems
 from strlib.analyses import published
 from strlib.corpora import LANGUAGE_NAMES
+from strlib.corpora.predictions import Predictions
 from strlib.errors import StrlibError
 from strlib.evaluation import Experiment, evaluate_on
-from strlib.evaluation.predicted import Predicted
 from strlib.evaluation.results import SCORE
-from strlib.reading import parse_numbers, read_table
+from strlib.reading.cells import numbers, strings
+from strlib.reading.options import Options
+from strlib.reading.table import Table
 
 TRACKS = {"A": "supervised", "B": "unsupervised", "C": "cross-lingual"}
 FEWEST_LANGUAGES = 6
@@ -31,7 +33,8 @@ def leaderboard(path: Path | None = None) -> pd.DataFrame:
 
 
 def _read_leaderboard(path: Path) -> pd.DataFrame:
-    table = read_table(path).rename(
+    file = Table(path, Options({"header": "yes"}), "")
+    table = file.as_strings().rename(
         columns={"system": "team", "score": "spearman", "lang": "language"}
     )
     codes = {name.lower(): code for code, name in LANGUAGE_NAMES.items()} | {"spa": "esp"}
@@ -49,7 +52,8 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
             f"{path} needs the columns team, language and spearman; it has no {absent[0]}"
         )
     table = table.assign(track=table.get("track", "B"), kind=table.get("kind", "team"))
-    scores = parse_numbers(table["spearman"].replace(["-", "–"], ""))
+    with file.naming_faults(table.index):
+        scores = pd.Series(numbers(strings(table["spearman"].replace(["-", "–"], ""))), table.index)
     table, scores = table[scores.notna().to_numpy()], scores.dropna()
     tidy = table.assign(
         track=table["track"].str.upper().str.removeprefix("TRACK "),
@@ -68,7 +72,7 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
     }.items():
         if wrong.any():
             row = table.loc[wrong.to_numpy(), ["team", "language", "spearman"]].iloc[0]
-            raise StrlibError(f"{table.attrs['where']} {row.name}: {row.tolist()} {problem}")
+            raise StrlibError(f"{path}, {file.source.unit} {row.name}: {row.tolist()} {problem}")
     return tidy
 
 
@@ -105,7 +109,7 @@ def with_ours(teams: pd.DataFrame, ours: pd.DataFrame, named: dict[str, Any]) ->
 
 def tracks_of(system: Any) -> str:
     """A system's track follows from what it learns. Predictions that name none join all three."""
-    if isinstance(system, Predicted):
+    if isinstance(system, Predictions):
         return system.track or "".join(TRACKS)
     if systems.declares(system, "other_languages"):
         return "C"

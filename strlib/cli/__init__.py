@@ -1,8 +1,6 @@
 """The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
 
 import argparse
-import atexit
-import gc
 import os
 import signal
 import sys
@@ -23,6 +21,8 @@ OPTIONS = {
     "text": "column that holds both texts, split by a line break or a tab",
     "score": "column of the scores, or 'none'",
     "id": "column of the pair ids, or 'none' to number the pairs",
+    "language_column": "column of the languages, or 'none' to keep all the pairs together",
+    "split_column": "column that says train, dev or test, or 'none' to keep all the pairs together",
     "header": "'yes' or 'no': whether the table starts with column names",
     "separator": "character between columns, or 'tab'",
     "quotes": "'csv' if quotation marks enclose cells, 'literal' if they are part of the text",
@@ -101,13 +101,13 @@ def build_parser() -> Parser:
             add("--seed", type=int, help="default: 0")
         reading = command.add_argument_group("for a file of pairs that is ambiguous")
         for name, description in OPTIONS.items():
-            reading.add_argument(f"--{name}", help=description)
+            reading.add_argument(f"--{name.replace('_', '-')}", help=description)
     for command in (run, evaluate):
         add = command.add_argument
         add("--languages", type=listed, action="extend", default=[], metavar="eng,amh")
         reading = command.add_argument_group("the same, for a file of predictions")
         for name in OPTIONS:
-            reading.add_argument(f"--pred-{name}", metavar=name.upper())
+            reading.add_argument(f"--pred-{name.replace('_', '-')}", metavar=name.upper())
     return parser
 
 
@@ -117,20 +117,20 @@ def main(argv: list[str] | None = None) -> int:
         os.execve(
             sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"}
         )
-    if argv is None:  # Imports make many objects and no garbage: collecting less starts sooner.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+    if argv is None:
         # As an exception, it lets scratch files be removed on the way out.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = build_parser().parse_args(argv)
-    arguments.read_options = {
-        name: value
-        for name, value in vars(arguments).items()
-        if value and name.removeprefix("pred_") in OPTIONS
-    }
     # Output is UTF-8 with plain line ends, whatever the locale or the platform.
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")  # type: ignore[union-attr]
     try:
+        from strlib.reading.options import COMMAND_LINE, Options
+
+        given = vars(arguments).items()
+        arguments.read_options = Options(
+            {name: value for name, value in given if name.removeprefix("pred_") in OPTIONS},
+            COMMAND_LINE,
+        )
         status = import_module(f"strlib.cli.{arguments.command}").main(arguments)
         sys.stdout.flush()
         return status or 0

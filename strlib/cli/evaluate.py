@@ -11,7 +11,7 @@ import pandas as pd
 from strlib import corpora
 from strlib.errors import StrlibError
 from strlib.evaluation import evaluate
-from strlib.evaluation.predicted import is_prediction_file
+from strlib.evaluation.contenders import is_prediction_file
 from strlib.files import write_text
 
 

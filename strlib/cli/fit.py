@@ -12,7 +12,7 @@ def main(arguments: Namespace) -> None:
     if not systems.is_built_in(arguments.system):
         raise StrlibError(f"only built-in systems can be saved, and {arguments.system} is not one")
     saved.check_destination(arguments.out.expanduser())  # Before the work, and not after it.
-    train = systems.training_table(arguments.train, **arguments.read_options)
+    train = systems.training_table(arguments.train, arguments.read_options)
     print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
     systems.fit(arguments.system, train, arguments.encoder, arguments.seed).save(arguments.out)
     print(f"Saved {arguments.system} as {arguments.out}", file=sys.stderr)

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
-import numpy as np
 import pyarrow as pa
 
 from strlib import systems
 from strlib.errors import StrlibError
 from strlib.files import replacing
-from strlib.reading.cells import normalised
-from strlib.reading.stream import Batch, Pairs, together
+from strlib.reading.cells import arrow
+from strlib.reading.layout import GROUPS
+from strlib.reading.pairs import Pairs
 from strlib.reading.writing import write_predictions
 
 BATCHES_AHEAD = 4
@@ -25,8 +25,6 @@ BATCHES_AHEAD = 4
 def main(arguments: Namespace) -> None:
     from tqdm import tqdm
 
-    # Once it has freed a block this large, glibc reuses smaller ones instead of mapping each anew.
-    bytes(30 * 2**20)
     name = arguments.system or ("cosine" if arguments.encoder else "satlab")
     with (
         _output(arguments.out, [arguments.file, *arguments.train]) as file,
@@ -34,24 +32,30 @@ def main(arguments: Namespace) -> None:
         tqdm(unit=" pairs", unit_scale=True, delay=2, disable=None) as progress,
         ThreadPoolExecutor(1) as reader,
     ):
-        pairs = Pairs(arguments.file, arguments.read_options, needs_scores=False)
+        pairs = Pairs(arguments.file, arguments.read_options, needs="texts")
+        # Where an id names a pair only within its language or split, those are written too.
+        groups = [role for role in GROUPS if role in pairs.roles]
+        groups = groups if groups and pairs.repeated_id(within=()) else []
         batches = _read_ahead(iter(pairs), reader)
         system = _fitted(name, arguments)
         if arguments.intervals and not hasattr(system, "predict_interval"):
             raise StrlibError(f"{name} has no predictive intervals; the system supervised has")
-        if "applies_nfc" not in vars(type(system)):
-            batches = (each._replace(texts=list(map(normalised, each.texts))) for each in batches)
 
-        def scored(batch: Batch) -> tuple[pa.Array, dict[str, np.ndarray]]:
+        def scored(batch: pa.Table) -> dict[str, pa.Array]:
+            texts = batch["text1"], batch["text2"]
             if arguments.intervals:
-                values = system.predict_interval(*(side.to_pylist() for side in batch.texts))  # type: ignore[attr-defined]
+                values = system.predict_interval(*(side.to_pylist() for side in texts))  # type: ignore[attr-defined]
             else:
-                values = (systems.predict(system, *batch.texts),)
-            progress.update(len(batch.ids))
-            return batch.ids, dict(zip(["Pred_Score", "Low", "High"], values, strict=False))
+                values = (systems.predict(system, *texts),)
+            progress.update(len(batch))
+            labels = {"PairID": "pair_id"} | {role.title(): role for role in groups}
+            columns = {name: batch[role].combine_chunks() for name, role in labels.items()}
+            return columns | dict(
+                zip(["Pred_Score", "Low", "High"], map(arrow, values), strict=False)
+            )
 
         if not system.pairwise:
-            batches = iter([together(batches)])
+            batches = iter([pa.concat_tables(batches).combine_chunks()])
             reader.submit(pa.default_memory_pool().release_unused).result()  # What it allocated.
         write_predictions(file, map(scored, batches))
         file.flush()
@@ -61,16 +65,16 @@ def main(arguments: Namespace) -> None:
 def _fitted(name: str, arguments: Namespace) -> systems.System:
     train = None
     if arguments.train:
-        train = systems.training_table(arguments.train, **arguments.read_options)
+        train = systems.training_table(arguments.train, arguments.read_options)
         print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
     return systems.for_scoring(name, train, arguments.encoder, arguments.seed)
 
 
-def _read_ahead(batches: Iterator[Batch], reader: ThreadPoolExecutor) -> Iterator[Batch]:
+def _read_ahead(batches: Iterator[pa.Table], reader: ThreadPoolExecutor) -> Iterator[pa.Table]:
     """Start reading at once, so that reading and scoring each have a core."""
     pending = deque(reader.submit(next, batches, None) for _ in range(BATCHES_AHEAD))
 
-    def following() -> Batch | None:
+    def following() -> pa.Table | None:
         pending.append(reader.submit(next, batches, None))
         return pending.popleft().result()
 
@@ -78,20 +82,20 @@ def _read_ahead(batches: Iterator[Batch], reader: ThreadPoolExecutor) -> Iterato
 
 
 @contextmanager
-def _output(path: Path | None, inputs: list[Path]) -> Iterator[TextIO]:
+def _output(path: Path | None, inputs: list[Path]) -> Iterator[BinaryIO]:
     if path is None or str(path) == "-":
-        yield sys.stdout
+        yield sys.stdout.buffer
         return
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
         raise StrlibError(f"-o {path} would overwrite an input")
     if path.exists() and not path.is_file() and not path.is_dir():  # A device or a pipe.
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with path.open("wb") as file:
             yield file
         return
     if path.is_dir() or {p.suffix.lower() for p in (path, path.resolve())} - {".csv", ".txt"}:
         raise StrlibError(f"-o {path}: predictions are written as CSV, so name a .csv file")
     with (
         replacing(path.resolve()) as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as file,
+        scratch.open("wb") as file,
     ):
         yield file

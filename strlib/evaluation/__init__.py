@@ -9,11 +9,12 @@ import pandas as pd
 from tqdm import tqdm
 
 from strlib import corpora
+from strlib.corpora import Corpus
+from strlib.corpora.predictions import Predictions
 from strlib.errors import NotApplicable, StrlibError, check_choice
 from strlib.evaluation.comparison import MEAN, Comparison, mean_of
-from strlib.evaluation.corpus import Corpus
+from strlib.evaluation.contenders import by_name
 from strlib.evaluation.experiment import Experiment
-from strlib.evaluation.predicted import Predicted, by_name
 from strlib.evaluation.results import Results
 from strlib.names import listed
 from strlib.stats import RESAMPLES
@@ -22,7 +23,7 @@ from strlib.systems import takes
 
 __all__ = ["MEAN", "Experiment", "Results", "evaluate", "evaluate_on"]
 
-NO_SCORES = "there are no varied gold scores (if there should be, pass --score)"
+NO_SCORES = "there are no varied gold scores"
 
 
 def evaluate(
@@ -54,19 +55,19 @@ def evaluate(
     ]
     last = max((each.split for each in experiments), key=corpora.SPLITS.index)
     named = by_name(systems, last)
-    scorers = [system for system in named.values() if not isinstance(system, Predicted)]
+    scorers = [system for system in named.values() if not isinstance(system, Predictions)]
     # This finds every system now, so a mistake in the last name does not wait for the others.
     with_encoder = [system for system in scorers if takes(system, "encoder")]
     if encoder and not with_encoder:
         raise StrlibError("the encoder would have no effect on these systems: leave it out")
-    for name, system in named.items():
-        if isinstance(system, Predicted) and len(experiments) > 1 and not system.has_languages:
-            raise StrlibError(f"{name} predicts one language: name it, or give a folder of files")
     results = evaluate_on(experiments, named, baseline)
     if results.table.empty:
         first = experiments[0]
         if first.split in first.splits and not first.is_scored():
-            raise NotApplicable(f"{NO_SCORES}; read from {first.account()[0]}")
+            raise NotApplicable(
+                f"{NO_SCORES} in {first.account()[0]}. "
+                f"Pass {material.options.spell('score')} to choose them"
+            )
         reasons = results.skipped.drop_duplicates("reason").head(3).itertuples()
         raise NotApplicable("; ".join(f"{row.system}: {row.reason}" for row in reasons))
     return results
@@ -104,7 +105,9 @@ def evaluate_on(
             accounts += experiment.account(split)
     if len(comparisons) > 1 and (mean := mean_of(comparisons)):
         comparisons.append(mean)
-    return Results(comparisons, baseline or None, predictions, skipped, accounts)
+    return Results(
+        comparisons, baseline or None, predictions, skipped, list(dict.fromkeys(accounts))
+    )
 
 
 def _compare(experiment: Experiment, named: dict[str, Any], split: str) -> Comparison:
@@ -122,5 +125,10 @@ def _compare(experiment: Experiment, named: dict[str, Any], split: str) -> Compa
         for name, system in named.items()
     }
     return Comparison(
-        experiment.language, split or experiment.split, len(pairs), resampled, settings
+        experiment.language,
+        split or experiment.split,
+        experiment.split_name(split),
+        len(pairs),
+        resampled,
+        settings,
     )

@@ -18,6 +18,7 @@ DIFFERENCE = ["baseline", "difference", "difference_low", "difference_high", "p"
 class Comparison:
     language: str
     split: str
+    split_name: str  # Empty if nobody named it.
     n: int
     resampled: Resampled | Mean
     settings: dict[str, dict[str, object]]  # For each system, in the order of `resampled`.
@@ -78,4 +79,12 @@ def mean_of(comparisons: list[Comparison]) -> Comparison | None:
         for name in shared[0].names
     }
     resampled = Mean([each.resampled for each in shared])
-    return Comparison(MEAN, split, sum(each.n for each in shared), resampled, settings, languages)
+    return Comparison(
+        MEAN,
+        split,
+        min(each.split_name for each in shared),
+        sum(each.n for each in shared),
+        resampled,
+        settings,
+        languages,
+    )

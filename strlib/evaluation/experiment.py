@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from strlib import corpora, systems
+from strlib.corpora import Corpus
+from strlib.corpora.predictions import Predictions
 from strlib.errors import NotApplicable, StrlibError
-from strlib.evaluation.corpus import Corpus
-from strlib.evaluation.predicted import Predicted
 from strlib.stats import RESAMPLES, has_ranking
 
 
@@ -30,6 +30,7 @@ class Experiment:
         self.language, self.name = language, corpora.language_name(language)
         self.splits = self.corpus.splits(language)
         self.encoder, self.resamples, self.seed = encoder, resamples, seed
+        self._loaded: dict[str, pd.DataFrame] = {}
         scored = (each for each in reversed(self.splits) if self.is_scored(each))
         self.split = split or next(scored, self.splits[-1])  # The one that is evaluated.
         self._joins: list[str] = []  # How each file of predictions was read and joined.
@@ -39,7 +40,14 @@ class Experiment:
         """Every pair of a split, scored or not. An empty `split` is always the evaluated one."""
         if (split := split or self.split) not in self.splits:
             raise NotApplicable(f"the language has no {split} split, only {', '.join(self.splits)}")
-        return self.corpus.load(self.language, split)
+        if split not in self._loaded:
+            self._loaded[split] = self.corpus.load(self.language, split)
+        return self._loaded[split]
+
+    def split_name(self, split: str = "") -> str:
+        """Empty for pairs whose split nobody named."""
+        part = self.corpus.parts.get((self.language, split := split or self.split))
+        return "" if part and not part.split_is_named else split
 
     def is_scored(self, split: str = "") -> bool:
         return has_ranking(self.load(split)["score"])
@@ -51,7 +59,7 @@ class Experiment:
 
     @property
     def title(self) -> str:
-        return f"{self.name} {self.split}"
+        return f"{self.name} {self.split_name()}".strip()
 
     @property
     def is_official(self) -> bool:
@@ -113,12 +121,16 @@ class Experiment:
 
     def _predict(self, system: Any, split: str) -> tuple[systems.System, np.ndarray]:
         pairs = self.load(split)
-        if isinstance(system, Predicted):
-            joined = system.join(pairs, self.language, split, **self.corpus.prediction_options)
-            self._joins += filter(None, [joined.account])
-            return systems.System(), joined.scores
+        if isinstance(system, Predictions):
+            scores, account = system.join(self.corpus, self.language, split)
+            self._joins.append(account)
+            return systems.System(), scores
         if "text1" not in pairs:
-            raise StrlibError(f"{self.name} has no texts to score; if it should, pass --text1")
+            raise StrlibError(
+                f"{self.name} has gold scores but no texts. Put both in one table, or score the "
+                "texts first and evaluate those predictions. If this table does hold them, pass "
+                + self.corpus.options.spell("text1", "text2")
+            )
         made = systems.create(system, self.encoder, self.seed, self.language)
         if made.needs_labels and not made.learned:
             train = self.training(split, made)

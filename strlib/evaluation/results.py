@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations
@@ -62,6 +63,13 @@ class Results:
     def mean_languages(self) -> list[str]:
         """The languages behind the mean: those that every system has, on one split."""
         return [name for each in self._comparisons for name in each.averaged]
+
+    @property
+    def splits(self) -> list[str]:
+        """Those that were evaluated and have a name, the commonest first."""
+        return [
+            name for name, _ in Counter(each.split_name for each in self._comparisons).most_common()
+        ]
 
     def omissions(self) -> list[str]:
         """A sentence for each reason why a score or an interval is missing."""

@@ -74,9 +74,11 @@ def notes(results: Results, in_paper: bool = False) -> list[str]:
     table = results.table
     if table.empty:
         return results.omissions()
-    splits = table["split"].mode()[0] + (" unless marked" if table["split"].nunique() > 1 else "")
+    usual = table["split"].mode()[0]
+    splits = f" on {usual}" + (" unless marked" if table["split"].nunique() > 1 else "")
+    splits = "" if usual == "test" and "" in results.splits else splits
     extra = "the best in each column is in bold" if in_paper else "brackets hold 95% intervals"
-    said = [f"Spearman correlation with the gold scores on {splits}; {extra}."]
+    said = [f"Spearman correlation with the gold scores{splits}; {extra}."]
     if table.loc[table["system"] != table["baseline"], "p"].notna().any():
         reference, correction = results.baseline, "with the Holm correction within a language"
         if not reference:

@@ -1,26 +1,14 @@
-"""One reader for every file of sentence pairs, gold scores or predictions.
+"""One reader for every file or table of sentence pairs, gold scores or predictions.
 
-A format (delimited, records, workbook) gives numbered rows of strings. `table` finds their header,
-`layout` the role of each column, and `stream` checks the cells. None of these imports pandas, so
-that `strlib score` starts sooner; the names below are imported on first use for the same reason.
+    formats   a file or a table in memory becomes a `Source`: numbered rows of strings
+    table     its header is found, and each row's cells are put under their columns
+    roles     the columns of the texts, the score, the id, the language and the split are found
+    pairs     their cells are checked
+    joining   predictions meet their gold pairs
+
+Only `joining` imports pandas at once, so that `strlib score` starts sooner.
 """
 
-from importlib import import_module
-from typing import Any
+from strlib.reading.pairs import read_pairs, stream_pairs
 
-_HOMES = {
-    "pairs": "parse_numbers read_frame read_gold read_pairs read_table stream_pairs",
-    "predicted": "read_predictions",
-    "joining": "Joined join_predictions",
-    "predictions": "find_predictions find_submissions parse_assignments",
-    "writing": "as_text write_predictions",
-    "source": "SUFFIXES",
-}
-__all__ = " ".join(_HOMES.values()).split()
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names.split():
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__all__ = ["read_pairs", "stream_pairs"]

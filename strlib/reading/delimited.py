@@ -2,41 +2,64 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from strlib.errors import MAX_TEXT_LENGTH, StrlibError
-from strlib.reading.cells import is_missing, is_number
-from strlib.reading.source import Source, filled, read_blocks, read_lines
-from strlib.reading.tokeniser import split_rows
+from strlib.reading.cells import TOO_LONG, filled, is_missing, is_number
+from strlib.reading.options import Options
+from strlib.reading.source import Row, Source, in_blocks, read_lines
 
 SEPARATORS = "\t;|,"  # The less likely in a sentence, the earlier: the first wins a tie.
 QUOTED_CELL = re.compile(r'(?:^|(?<=[\t;|,])) *"((?:[^"]|"")*+)" *(?=[\t;|,]|$)', re.MULTILINE)
 
 
-def open_delimited(
-    path: Path, count_names: Callable[[list[str]], int], options: dict[str, str]
-) -> Source:
-    encoding, separator = options.get("encoding"), options.get("separator")
-    first = islice(read_lines(path, encoding), 100)
+def open_delimited(path: Path, options: Options, count_names: Callable[[list[str]], int]) -> Source:
+    csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_TEXT_LENGTH))
+    first = islice(read_lines(path, options), 100)
     head = "".join(line if len(line) < 10_000 else line[:5_000] + line[-5_000:] for line in first)
     declared = re.match(r'"?sep=(.)"?[\t;|,]*\n', head, re.IGNORECASE)  # Excel's convention.
-    separator = separator or (declared[1] if declared else _find_separator(path, head, count_names))
-    separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator.lower(), separator)
+    named = options.get("separator") or (
+        declared[1] if declared else _find_separator(head, options, count_names)
+    )
+    separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(named.lower(), named)
     if len(separator) != 1 or separator in '"\r\n':
-        raise StrlibError(f"--separator takes one character, 'tab' or 'space', not {separator!r}")
+        raise StrlibError(f"a separator is one character, 'tab' or 'space', not {separator!r}")
     literal = options.get("quotes") == "literal"
     if "quotes" not in options and separator in "\t|":
-        marked = any(b'"' in block for block in read_blocks(path, encoding))
-        literal = marked and _has_literal_quotes(read_lines(path, encoding), separator)
-    blocks = split_rows(path, read_blocks(path, encoding), separator, quotes=not literal)
-    if declared:
-        blocks = (rows.select(rows.lines > 1) for rows in blocks)
-    return Source(path, blocks, separator=separator)
+        literal = _has_literal_quotes(read_lines(path, options), separator)
+
+    def rows() -> Iterator[Row]:
+        lines: Iterable[str] = read_lines(path, options)
+        if separator == " ":  # Any white space will do, as it may line the columns up.
+            lines = (" ".join(line.split()) + "\n" for line in lines)
+        elif not literal and any(cell[0].endswith(" ") for cell in QUOTED_CELL.finditer(head)):
+            lines = _unpadded(lines, separator)
+        quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+        reader = csv.reader(
+            lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+        )
+        line = 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise StrlibError(
+                f"line {line}: {f'{TOO_LONG}, or ' if 'limit' in str(error) else ''}"
+                "a quotation mark opens a cell but does not close it; correct it, "
+                f"or pass {options.spell(quotes='literal')} if such marks are part of the text"
+            ) from None
+
+    is_padded = f"{separator} " in head.partition("\n")[0]
+    return Source(
+        in_blocks(islice(rows(), bool(declared), None)), "line", None, separator, is_padded
+    )
 
 
-def _find_separator(path: Path, head: str, count_names: Callable[[list[str]], int]) -> str:
+def _find_separator(head: str, options: Options, count_names: Callable[[list[str]], int]) -> str:
     """The one that reveals known column names, or else numbers, or else is on the most lines."""
     lines = QUOTED_CELL.sub(lambda cell: re.sub(r"[\n\t;|,]", "", cell[1]), head).split("\n")
     lines = [line for line in lines if line.strip()]
@@ -47,13 +70,14 @@ def _find_separator(path: Path, head: str, count_names: Callable[[list[str]], in
         numbered = sum(any(map(is_number, cells)) for cells in rows)
         return names if names > 1 else 0, numbered > 0.9 * len(lines), len(rows)
 
-    if len(lines) > 1 and all(map(is_number, lines[1:])) and any("," in line for line in lines[1:]):
-        wholes = {line.partition(",")[0] for line in lines}
+    if all(map(is_number, lines[1:])) and any("," in line for line in lines[1:]):
         if "," not in lines[0]:
             return ";"  # One column, with decimal commas.
+        wholes = {line.partition(",")[0] for line in lines}
         if is_number(lines[0]) and len(wholes) < len(lines):  # What comes first is no id.
             raise StrlibError(
-                f"{path}: pass --separator ';' if its commas are decimal marks, or ','"
+                f"pass {options.spell(separator=';')} if its commas are decimal marks, "
+                f"or else {options.spell(separator=',')}"
             )
     best = max(SEPARATORS, key=evidence)
     if any(evidence(best)):
@@ -63,14 +87,18 @@ def _find_separator(path: Path, head: str, count_names: Callable[[list[str]], in
     return " " if numbered and len(set(map(len, words))) == 1 else ","
 
 
+def _unpadded(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """Without spaces after a closing quotation mark, which a strict reader refuses."""
+    mark = re.escape(separator)
+    padding = re.compile(rf'"(?<=[^"\n{mark}]")((?:"")*) +(?={mark}|$)')
+    return (padding.sub(r'"\1', line) for line in lines)
+
+
 def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
     """Corpora write tabs between bare texts; pandas and spreadsheets quote as in CSV.
 
     The whole file decides, because the first telling line may be the last.
     """
-    csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_TEXT_LENGTH))
-    mark = re.escape(separator)  # A strict reader refuses spaces after a closing mark.
-    padding = re.compile(rf'"(?<=[^"\n{mark}]")((?:"")*) +(?={mark}|$)')
     plain = quoted = width = 0
     doubled = strays = commas_inside = commas_outside = False
     for line in lines:
@@ -79,9 +107,8 @@ def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
             commas_outside = commas_outside or ", " in line
             width = line.count(separator) + 1 if separator in line else width
             continue
-        unpadded = (padding.sub(r'"\1', part) for part in chain([line], lines))
-        reader = csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True)
-        bare = line.split(separator)
+        rest, bare = _unpadded(chain([line], lines), separator), line.split(separator)
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             cells = next(reader)
         except csv.Error:
@@ -111,6 +138,6 @@ def hides_rows(cells: list[str], separator: str, width: int) -> bool:
     if len(rows) < 2 or min(map(filled, rows)) < 2 or widths - {width - 1} != {width}:
         return False
     # Where the joined row has a number, each of its lines must have one too, or a gap.
-    places = [place for place, cell in enumerate(cells) if is_number(cell) and len(cells) == width]
-    under = [cell for row in rows for place, cell in enumerate(row) if place in places]
+    numeric = [at for at, cell in enumerate(cells) if is_number(cell) and len(cells) == width]
+    under = [cell for row in rows for at, cell in enumerate(row) if at in numeric]
     return all(is_number(cell) or is_missing(cell) for cell in under)

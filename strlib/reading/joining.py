@@ -1,189 +1,284 @@
-"""The one rule for joining predictions to gold: by id, by texts, by row number, by position."""
+"""The one rule for joining predictions to gold: by id, by texts, by row number, by position.
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple
+Each way gives, for each gold pair, its row among the predictions, or -1.
+"""
+
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from strlib.errors import StrlibError, first_few
-from strlib.reading.columns import HEAD_ROWS, distinct_numbers
-from strlib.reading.layout import is_row_index
-from strlib.reading.names import plain
-from strlib.reading.predicted import Predicted, as_keys, find
-from strlib.reading.table import OPTIONS
-from strlib.reading.writing import as_text
+from strlib.errors import CellError, StrlibError, first_few
+from strlib.reading.cells import normalised, numbers
+from strlib.reading.columns import Column
+from strlib.reading.layout import GROUPS, SIDES
+from strlib.reading.names import PREDICTED, is_called
+from strlib.reading.pairs import Pairs
+from strlib.reading.roles import find_prediction
+from strlib.reading.writing import FORMULA
 
 IN_ORDER = "if its rows are in the gold's order"
 
 
-class Joined(NamedTuple):
-    scores: np.ndarray  # In the order of the gold pairs. Only an unscored pair may have NaN.
-    account: str
+class Join:
+    """`ours` is some rows of the gold's frame, and `theirs` the predictions that are for them."""
 
+    def __init__(
+        self, gold: Pairs, ours: pd.DataFrame, predicted: Pairs, theirs: pd.DataFrame
+    ) -> None:
+        self.gold, self.ours, self.predicted, self.theirs = gold, ours, predicted, theirs
+        self.refuse, self.spell = predicted.refuse, predicted.spell
+        self.is_scored = ours["score"].notna().to_numpy()
+        self.sides = [side for side in SIDES if side in ours and side in theirs]
+        self.candidates = [
+            each
+            for each in predicted.free
+            if is_called(each.name, PREDICTED) or (each.is_numeric and not each.is_index)
+        ]
+        key = predicted.roles.get("id")
+        try:
+            if self.sides:
+                rows, self.how = self._by_texts(key)
+            else:
+                rows, self.how = self._by_id(key) if key else (self._by_position(), "position")
+        except StrlibError:
+            for column in self.candidates[
+                :1
+            ]:  # A line that is no prediction is the likelier cause.
+                self._numbers(column)
+            raise
+        self.scores = self._scores(rows)
 
-def join_predictions(path: str | Path, pairs: pd.DataFrame, **options: Any) -> Joined:
-    """A file's predictions for these gold pairs. `options` are those of the prediction file."""
-    with _own_options():
-        file = Predicted(path, options, pairs)
-    join = _Join(file, pairs)
-    rows, how = join.rows()
-    with _own_options():
-        scores = file.scores(rows, pairs["score"].to_numpy(float))
-        if how == "texts" and not np.array_equal(rows, np.arange(len(file.lines))):
-            file.check_twins()
-        if join.keys is None:
-            file.check_not_ranks()
-    account = file.table.account(len(file.lines)).replace("; score in ", "; prediction in ")
-    return Joined(scores, f"{account}; joined by {how}")
+    def _readings(self, key: Column) -> dict[Column | int, np.ndarray]:
+        """Each column of the gold, and each numbering of its rows, that these ids match."""
+        ours, ids = self.ours, _labels(self.theirs, key)
+        own = [each for each in self.gold.columns if each is self.gold.roles.get("id")]
+        others = [each for each in self.gold.free if each.could_be_ids or each.is_index]
+        labels: dict[Column | int, pd.Series] = {each: _labels(ours, each) for each in own + others}
+        if key.is_numeric:  # Within the whole table or within these rows, from 1 or from 0.
+            whole, within = ours.index.to_numpy(), np.arange(len(ours))
+            for way, each in enumerate([whole + 1, whole, within + 1, within]):
+                labels[way] = pd.Series(each).astype("str")
+        found = {way: _find(each, ids) for way, each in labels.items()}
+        return {
+            way: rows for way, rows in found.items() if not self._mismatch(labels[way], ids, rows)
+        }
 
-
-@contextmanager
-def _own_options() -> Iterator[None]:
-    """On the command line, the options of a prediction file start with --pred-."""
-    try:
-        yield
-    except StrlibError as error:
-        option = rf"(?<!\S)--(?=({'|'.join(OPTIONS)})\b)"
-        raise StrlibError(re.sub(option, "--pred-", str(error))) from None
-
-
-class _Join:
-    """Each way to join gives, for each gold pair, its row in the prediction file or -1."""
-
-    def __init__(self, file: Predicted, gold: pd.DataFrame) -> None:
-        self.file, self.table, self.gold = file, file.table, gold.reset_index(drop=True)
-        self.scored = gold["score"].notna().to_numpy()
-        self.counted = [pd.Series(np.arange(len(gold)) + start).astype("str") for start in (0, 1)]
-        self.ids = self.gold.get("pair_id", self.counted[1]).astype("str")
-        self.kind = gold.attrs.get("ids", "absent" if self.ids.equals(self.counted[1]) else "named")
-        self.id_name, self.unused = gold.attrs.get("id_column", ""), gold.attrs.get("unused", {})
-        shared = file.sides and {"text1", "text2"} <= set(gold.columns)
-        self.keys = as_keys([self.gold[side] for side in file.sides]) if shared else None
-
-    def refusal(self, problem: str) -> StrlibError:
-        return StrlibError(f"{self.table.source.path}: {problem}")
-
-    def rows(self) -> tuple[np.ndarray, str]:
-        ids = self.file.ids
-        if ids is not None and self.kind != "absent" and (rows := self._by_id(ids)) is not None:
-            return rows, "id"
-        if self.keys is not None:
-            return self._by_texts(self.keys), "texts"
-        if ids is not None:
-            return self._by_row_number(ids), "row number"
-        return self._by_position(), "position"
-
-    def _by_id(self, ids: pd.Series) -> np.ndarray | None:
-        """None if a column that we merely took for ids turns out to be something else."""
-        ours, name = as_text(self.ids), self.file.id_name
-        rows, in_order = find(ours, as_text(ids)), any(map(ids.equals, self.counted))
-        inferred = self.kind == "inferred" and name != self.id_name
-        if problem := self._strays("ids", ours, as_text(ids), rows):
-            if (inferred and in_order) or ((inferred or not name) and self.keys is not None):
-                return None
-            raise self._id_refusal(problem)
-        if self.keys is not None:
-            if (differ := (self.keys != self.file.keys.array[rows]) & (rows >= 0)).any():
-                raise self.refusal(
-                    f"the texts for the id {self.ids[differ.argmax()]!r} are not the gold's; "
-                    "pass --pred-id none to join by texts, or --pred-text none to join by id"
-                )
-        elif name != self.id_name and (rival := self._rival(self.ids)):
-            raise self.refusal(
-                f"its ids could be the gold's {rival!r} or {self.id_name!r}; pass --id"
+    def _by_id(self, key: Column) -> tuple[np.ndarray, str]:
+        gold, own, readings = self.gold, self.gold.roles.get("id"), self._readings(key)
+        ids, gold_ids = _labels(self.theirs, key), self.ours["pair_id"]
+        columns = [way for way in readings if isinstance(way, Column)]
+        for column in columns:
+            if column.name == key.name != "" or (
+                column is own and "id" in gold.options | self.predicted.options
+            ):
+                return readings[column], "id"
+        likely: list[Column | int] = [
+            each for each in columns if each is own or (each.is_index and key.is_index)
+        ]
+        may_number_rows = not own or _counts_up(gold_ids) or (key.is_index and not likely)
+        if gold.id_is_inferred and _counts_up(ids):  # Programs number rows under these names.
+            may_number_rows |= not likely or is_called(key.name, "pairid|index")
+        likely += [way for way in readings if way not in columns and may_number_rows]
+        rivals = [each for each in columns if not each.is_index and "id" not in gold.options]
+        ways = list({readings[way].tobytes(): way for way in reversed(likely + rivals)}.values())
+        if likely and len(ways) == 1:
+            return readings[likely[0]], "id" if likely[0] in columns else "row number"
+        if ways:
+            choices = [
+                f"{way} ({gold.spell(id=way.option)})"
+                if isinstance(way, Column)
+                else f"row numbers ({gold.spell(id='none')})"
+                for way in ways
+            ]
+            self.refuse(
+                f"its ids could be the gold's {' or '.join(choices)}: pass the option in brackets"
             )
-        elif inferred and in_order and plain(name) in ("pairid", "index") and not ours.equals(ids):
-            raise self._numbers_refusal(self.id_name)  # Programs number rows under these names.
-        return rows
+        problem = self._mismatch(gold_ids, ids, _find(gold_ids, ids))
+        if len(ids) == len(gold_ids):
+            problem += f"; pass {self.spell(id='none')} {IN_ORDER}"
+        if readings:
+            problem += f"; pass {gold.spell(id='none')} if they number the gold's rows"
+        raise StrlibError(f"{self.predicted.name}: its ids do not match the gold pairs: {problem}")
 
-    def _by_texts(self, keys: pd.Series) -> np.ndarray:
-        if keys.equals(theirs := self.file.keys):
-            return np.arange(len(keys))
-        if problem := self._strays("texts", keys, theirs, rows := find(keys, theirs)):
-            advice = f"; pass --pred-text none {IN_ORDER}" if len(keys) == len(theirs) else ""
-            raise self.refusal(problem + advice)
-        return rows
-
-    def _by_row_number(self, ids: pd.Series) -> np.ndarray:
-        if whole := distinct_numbers(ids.tolist()):
-            ids = pd.Series(whole).astype("str")
-        start = 0 if (ids == "0").any() else 1
-        numbers = self.counted[start]
-        if self.kind == "absent" and self.ids.str.fullmatch("[0-9]+").all():
-            numbers = (self.ids.astype(int) + start - 1).astype("str")  # The table may be sorted.
-        if problem := self._strays("ids", numbers, ids, rows := find(numbers, ids)):
-            raise self._id_refusal(problem.replace("gold pairs", "gold's row numbers"))
-        if rival := self._rival(numbers):
-            raise self._numbers_refusal(rival)
-        return rows
-
-    def _rival(self, ids: pd.Series) -> str:
-        """An unused column of the gold with the name of the file's ids, or with these numbers."""
-        numbers = distinct_numbers(ids.tolist()) if any(self.unused.values()) else []
-        ends = [min(numbers, default=0), max(numbers, default=0)]
-        for name, span in self.unused.items():  # A span is that of the first rows only.
-            within = len(ids) > HEAD_ROWS and span and ends[0] <= span[0] and span[1] <= ends[1]
-            if name == self.file.id_name or span == ends or within:
-                return name
-        return ""
+    def _by_texts(self, key: Column | None) -> tuple[np.ndarray, str]:
+        """Ids come first, if the texts bear them out."""
+        ours, theirs = (
+            frame[self.sides[0]] + "\t" + frame[self.sides[-1]]
+            for frame in (self.ours, self.theirs)
+        )
+        for way, rows in self._readings(key).items() if key else []:
+            if (ours.array == theirs.array[rows])[rows >= 0].all():
+                return rows, "id" if isinstance(way, Column) else "row number"
+        if all(
+            "id" in each.roles and not each.id_is_inferred for each in (self.gold, self.predicted)
+        ):
+            self.refuse(
+                f"its ids and texts are not the gold's; pass {self.spell(id='none')} "
+                f"to join by texts, or {self.spell(text='none')} to join by id"
+            )
+        # A pair that occurs twice needs two rows.
+        ours, theirs = (
+            each + "\t" + each.groupby(each).cumcount().astype("str") for each in (ours, theirs)
+        )
+        if problem := self._mismatch(ours, theirs, rows := _find(ours, theirs)):
+            self.refuse(
+                f"its texts do not match the gold pairs: {problem}; "
+                f"pass {self.spell(text='none')} {IN_ORDER}"
+            )
+        return rows, "texts"
 
     def _by_position(self) -> np.ndarray:
-        table, count = self.table, len(self.gold)
-        if self.file.sides:
-            problem = "it has texts and no ids, but the gold has no texts"
-            raise self.refusal(f"{problem}; pass --pred-text none {IN_ORDER}")
-        indexed = [place for place in table.layout.free() if is_row_index(table.layout, place)]
-        shuffled = (
-            not self.ids.equals(self.counted[0]) and (find(self.ids, self.counted[0]) >= 0).all()
-        )
-        if indexed and shuffled and "id" not in table.options:
-            raise self.refusal(
-                "its index could hold the gold's ids, or just count its rows; "
-                f"pass --pred-id {indexed[0] + 1} for ids, or --pred-id none {IN_ORDER}"
+        count, lines = len(self.ours), len(self.theirs)
+        if self.predicted.texts:
+            self.refuse(
+                "it has texts and no ids, but the gold has no texts; "
+                f"pass {self.spell(text='none')} {IN_ORDER}"
             )
-        if len(self.file.lines) == count:
+        if lines == count:
+            self._check_same_order()
             return np.arange(count)
-        # A blank line keeps its place. Those after the last of a bare list of scores may be slips.
-        places, rows = self.file.lines - table.first_line, np.full(count, -1)
-        bare = "text1" not in self.gold and self.kind == "absent"
-        if places[-1] < count and (bare or table.last_line - table.first_line + 1 == count):
-            rows[places] = np.arange(len(places))
-            if (rows[self.scored] >= 0).all():
-                return rows
-        advice = ""
-        if len(places) == count + 1 and table.header is None:
-            advice = "; pass --pred-header yes if its first row is a name"
-        elif not self.scored.all():
-            advice = "; an unscored pair, or a blank line of the gold, needs a line here too"
-        raise self.refusal(f"{len(places):,} predictions without ids, for {count:,} pairs{advice}")
+        # In a single column, a blank line keeps its place, unless it is a slip.
+        filled = np.flatnonzero(self.theirs.filter(regex=r"^\d").ne("").any(axis=1))
+        if len(filled) == count:
+            return filled
+        if len(self.gold.columns) == 1 and filled[-1] < count and not self.is_scored[lines:].any():
+            return np.where(np.arange(count) < lines, np.arange(count), -1)
+        advice = (
+            ""
+            if self.is_scored.all()
+            else "; an unscored pair, or a blank line of the gold, needs a line here too"
+        )
+        if lines == count + 1 and not self.predicted.header.names:
+            advice += f"; pass {self.spell(header='yes')} if its first row is a name"
+        raise StrlibError(
+            f"{self.predicted.name}: {lines:,} predictions without ids, for {count:,} pairs{advice}"
+        )
 
-    def _strays(self, what: str, ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> str:
-        strays = {
-            "missing": ours[(rows < 0) & self.scored],
-            "unknown": theirs[find(theirs, ours) < 0],
-        }
-        found = [
-            f"{len(x):,} {kind} ({first_few(x.iloc[:5].str[:40], len(x))})"
-            for kind, x in strays.items()
-            if len(x)
-        ]
-        return f"its {what} do not match the gold pairs: {'; '.join(found)}" if found else ""
+    def _check_same_order(self) -> None:
+        """Position is for when nothing else is there: not when a column shows another order."""
+        for column in self.predicted.free if "id" not in self.predicted.options else []:
+            if self.candidates == [column] or not (column.is_index or column.is_varied):
+                continue
+            theirs = _hashes(self.theirs, column)
+            ours = {
+                each: _hashes(self.ours, each)
+                for each in self.gold.columns
+                if each.key in self.ours
+            }
+            alike = [each for each in ours if ours[each].sum() == theirs.sum()]
+            in_order = f"{self.spell(id='none')} {IN_ORDER}"
+            for each in alike:
+                if (ours[each] != theirs).any():
+                    both = f"{self.gold.spell(id=each.option)} with {self.spell(id=column.option)}"
+                    self.refuse(
+                        f"{column} has the gold's labels in another order; "
+                        f"pass {both} to join by them, or {in_order}"
+                    )
+            if column.is_index and not (alike or column.is_plain_index):
+                self.refuse(f"its index repeats, and is not the gold's; pass {in_order}")
 
-    def _id_refusal(self, problem: str) -> StrlibError:
-        if self.file.id_name in self.unused:
-            problem += f"; pass --id {self.file.id_name!r} if those are the gold's ids"
-        elif len(self.file.lines) == len(self.gold):
-            problem += (
-                f"; pass --pred-id none {IN_ORDER if self.keys is None else 'to join by texts'}"
+    def _mismatch(self, ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> str:
+        """What is missing, unknown or ambiguous. A whole language or split may be left out."""
+        used, is_missing = (
+            np.bincount(rows[rows >= 0], minlength=len(theirs)),
+            self.is_scored & (rows < 0),
+        )
+        if used.any() and (groups := list(self.ours.filter(GROUPS))):
+            is_missing &= (
+                self.ours.assign(row=rows).groupby(groups)["row"].transform("max").to_numpy() >= 0
             )
-        if self.kind == "inferred":
-            problem += "; pass --id none if they number the gold's rows"
-        return self.refusal(problem)
+        faults = {
+            "missing": ours[is_missing],
+            "unknown": theirs[used == 0],
+            "that would serve several pairs, unless a column gives the language or split": theirs[
+                used > 1
+            ],
+        }
+        return "; ".join(
+            f"{len(keys):,} {fault} ({first_few(keys.iloc[:5].str[:40], len(keys))})"
+            for fault, keys in faults.items()
+            if len(keys)
+        )
 
-    def _numbers_refusal(self, name: str) -> StrlibError:
-        problem = f"its ids could be those in the gold's column {name!r}, or row numbers"
-        return self.refusal(f"{problem}; pass --id {name!r} or --id none")
+    def _numbers(self, column: Column) -> np.ndarray:
+        with self.predicted.naming_faults(self.theirs["line"].array):
+            return numbers(_as_arrow(self.theirs[column.key]))
+
+    def _scores(self, rows: np.ndarray) -> np.ndarray:
+        """In the gold's order, with NaN where there is none."""
+        predicted, is_met, copies = self.predicted, self.is_scored & (rows >= 0), []
+        if "score" not in predicted.settled:
+            for column in self.candidates:
+                with suppress(StrlibError):  # A copy may have passed through single precision.
+                    if (
+                        np.allclose(
+                            self._numbers(column)[rows[is_met]], self.ours["score"][is_met], 1e-6
+                        )
+                        and is_met.any()
+                    ):
+                        copies.append(column)
+            find_prediction(predicted, self.candidates, copies, self.gold)
+        self.refuse(
+            ""
+            if "score" in predicted.roles or predicted.questions
+            else "it needs a column of predictions"
+        )
+        values, key = self._numbers(predicted.roles["score"]), predicted.roles.get("id")
+        if key and predicted.id_is_inferred and not (self.sides or key.is_index):
+            ids = key.distinct_numbers
+            steps = (
+                np.diff(values[: len(ids)][np.argsort(ids)])
+                if len(values) == predicted.count
+                else np.empty(0)
+            )
+            if len(steps) > 3 and ids != sorted(ids) and ((steps >= 0).all() or (steps <= 0).all()):
+                self.refuse(
+                    f"{key} may hold ids or ranks; "
+                    f"pass {self.spell(id=key.option)} or {self.spell(id='none')}"
+                )
+        with predicted.naming_faults(self.theirs["line"].array):
+            for row in rows[is_met & np.isnan(values[rows])]:
+                raise CellError(row, "the prediction is missing")
+            if self.how == "texts" and (rows != np.arange(len(rows))).any():
+                firsts = (
+                    self.theirs.assign(score=values).groupby(self.sides)["score"].transform("first")
+                )
+                for row in np.flatnonzero(abs(firsts - values) > 0):
+                    raise CellError(
+                        row,
+                        "this pair is also above, with another prediction; give both tables ids",
+                    )
+        return np.append(values, np.nan)[rows]
+
+
+def _labels(frame: pd.DataFrame, column: Column) -> pd.Series:
+    """A column's cells, the same whether or not a program wrote 7 as 7.0, or =A1 as '=A1."""
+    cells = pd.Series(normalised(_as_arrow(frame[column.key])), dtype="str")
+    if column.has_fractions and column.distinct_numbers:
+        return pd.to_numeric(cells, errors="coerce").astype("str").str.removesuffix(".0")
+    return cells.str.replace(f"^'({FORMULA})", r"\1", regex=True)
+
+
+def _hashes(frame: pd.DataFrame, column: Column) -> np.ndarray:
+    cells = frame[column.key]
+    values = pd.to_numeric(cells, errors="coerce").astype(float) if column.is_numeric else cells
+    return pd.util.hash_array(values.to_numpy())
+
+
+def _as_arrow(cells: pd.Series) -> pa.Array:
+    return pa.chunked_array(pa.array(cells)).combine_chunks()
+
+
+def _find(wanted: pd.Series, among: pd.Series) -> np.ndarray:
+    """The first position of each wanted string, or -1."""
+    return pc.index_in(_as_arrow(wanted), _as_arrow(among)).fill_null(-1).to_numpy().astype(int)
+
+
+def _counts_up(labels: pd.Series) -> bool:
+    return (
+        labels.iloc[0] in ("0", "1")
+        and (pd.to_numeric(labels, errors="coerce").diff().iloc[1:] == 1).all()
+    )

@@ -3,9 +3,6 @@
 import re
 from functools import lru_cache
 
-# For each role, patterns in order of preference: a column called "id" beats one called "index".
-Vocabulary = dict[str, list[str]]
-
 TEXT = (
     "(text|txt|sentence|sent|s|question|q|string|str|phrase|sequence|seq|doc|document|utterance"
     "|passage|paragraph|word|term|satz|frase|oracion|oración|texte|texto|zin"
@@ -17,7 +14,7 @@ SCORE = (
 )
 # Names of gold, from the surest down. Each is matched against a whole name.
 CERTAIN_GOLD = f"(gold|human)(?=.)(?:{SCORE})|gold|relatednessscore"
-GOLD = rf"{SCORE}|(gold)?labels?|quality|isduplicate|\w*(gold|human|truth)\D{{0,10}}"
+GOLD = rf"{SCORE}|(gold)?labels?|quality|isduplicate|\w*(gold|human|truth)\D{{0,20}}"
 LIKELY_GOLD = "target|mean|avg|average|judge?ment"
 MAYBE_GOLD = r"\w{0,20}(score|relatedness|similarity)\w{0,10}"
 PREDICTED = f"pred(icted|ictions?|s)?({SCORE}|label|value)?|ypred|yhat"
@@ -28,24 +25,27 @@ INCIDENTAL = (
     "year|date|time|seconds|ms|len|length|count|n|words|chars|tokens|ratio|fold|split|batch|rank"
     "|std|stdev|sd|var|variance|confidence|conf|low|high|min|max"
 )
-ID = ["(sentence|text)?pair(id|no|number)", "id|guid|uid|uuid", "idx|index", "key"]
+NOTES = r"(comment|note|remark|explanation|reason|context|lang|language|url|link|file)s?"
+SPLIT_WORDS = {"train": "train", "training": "train", "test": "test"}
+SPLIT_WORDS |= dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev")
 
-PAIRS: Vocabulary = {
+# For each role, patterns in order of preference: a column called "id" beats one called "index".
+ROLE_NAMES = {
     "text1": [
-        f"{TEXT}(1|a|one|left)|(1|first|left){TEXT}",
-        "premise|anchor|query|reference|original|question",
-        f"(source|src)({TEXT})?|left|a|t",
+        f"{TEXT}(1|a|one|left)|(1|first|left){TEXT}|premise",
+        f"anchor|query|reference|original|question|(source|src)({TEXT})?|left|a|t",
     ],
     "text2": [
         f"{TEXT}(2|b|two|right)|(2|second|right){TEXT}",
-        "hypothesis|candidate|paraphrase|translation|answer|positive|document|passage",
-        f"(target|tgt)({TEXT})?|right|b|h",
+        "hypothesis|candidate|paraphrase|translation|answer|positive|document|passage"
+        f"|(target|tgt)({TEXT})?|right|b|h",
     ],
     "text": ["texts?", "sentences|(sentence|text)?pair"],
-    "score": [f"{GOLD}|{LIKELY_GOLD}|{MAYBE_GOLD}"],
-    "id": ID,
+    "score": [f"{GOLD}|{LIKELY_GOLD}|{MAYBE_GOLD}|{PREDICTED}|cosine|output"],
+    "id": ["(sentence|text)?pair(id|no|number)", "id|guid|uid|uuid", "idx|index|key"],
+    "language": ["language", "lang|lang(uage)?code"],
+    "split": ["(data|dataset)?split"],
 }
-PREDICTIONS: Vocabulary = PAIRS | {"score": [f"{PREDICTED}|{SCORE}|labels?|cosine|output"]}
 
 
 def plain(name: str) -> str:
@@ -59,19 +59,15 @@ def mentions(name: str, words: str) -> bool:
     return any(re.fullmatch(words, word.lower()) for word in found)
 
 
-def columns_called(names: list[str], pattern: str) -> list[int]:
-    matches = re.compile(pattern).fullmatch
-    return [place for place, name in enumerate(names) if any(map(matches, _spellings(name[:60])))]
+@lru_cache(maxsize=10_000)
+def is_called(name: str, pattern: str) -> bool:
+    """A sentence is no name. Of a nested key such as "labels.label", the last part counts too."""
+    if len(name) >= 60 or name.rstrip().endswith((".", "?", "!")):
+        return False
+    return any(re.fullmatch(pattern, plain(part)) for part in (name, name.rpartition(".")[2]))
 
 
-@lru_cache(maxsize=1_000)
-def _spellings(name: str) -> list[str]:
-    """None for a sentence. Of a nested key such as "labels.label", the last part counts too."""
-    if len(name) == 60 or name.rstrip().endswith((".", "?", "!")):
-        return []
-    return [plain(name), plain(name.rpartition(".")[2])]
-
-
-def count_names(cells: list[str], vocabulary: Vocabulary) -> int:
+def count_names(cells: list[str]) -> int:
     """How many roles would this row name, if it were the header?"""
-    return sum(bool(columns_called(cells, "|".join(tiers))) for tiers in vocabulary.values())
+    patterns = map("|".join, ROLE_NAMES.values())
+    return sum(any(is_called(cell[:60], pattern) for cell in cells) for pattern in patterns)

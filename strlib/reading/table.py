@@ -1,221 +1,228 @@
-"""Any supported file as a table whose rows all have their cells in the right columns."""
+"""Any source as a table whose rows all have their cells under the right columns."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from statistics import mode
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from strlib.errors import StrlibError, check_choice
-from strlib.reading.cells import flags, is_number, lengths, shown, strings
-from strlib.reading.columns import HEAD_ROWS, is_numeric, is_run
-from strlib.reading.delimited import hides_rows, open_delimited
-from strlib.reading.header import find_header
-from strlib.reading.layout import TEXTS, Layout
-from strlib.reading.names import INCIDENTAL, PAIRS, Vocabulary, count_names, mentions, plain
-from strlib.reading.records import open_json, open_parquet
-from strlib.reading.source import ABSENT, Row, Rows, Source, filled, unpacked
-from strlib.reading.workbook import open_workbook
+from strlib.errors import CellError, StrlibError
+from strlib.reading.cells import (
+    arrow,
+    as_strings,
+    filled,
+    is_number,
+    lengths,
+    matches,
+    normalised,
+    shown,
+    strings,
+)
+from strlib.reading.columns import HEAD_ROWS, Column
+from strlib.reading.delimited import hides_rows
+from strlib.reading.formats import open_source
+from strlib.reading.header import Header, find_header
+from strlib.reading.layout import Layout
+from strlib.reading.names import count_names, plain
+from strlib.reading.options import ROLES, Options
+from strlib.reading.source import Absent, Block
 
-OPTIONS = (*PAIRS, "header", "separator", "quotes", "sheet", "encoding")
-HEAD_SIZE = 5_000_000  # Fewer rows will do once they hold this many characters.
-UNREADABLE = (".xls", ".ods", ".numbers", ".xml", ".docx", ".pdf", ".tar", ".tgz", ".bz2", ".xz")
-
-Origin = str | Path | Callable[[], Source]
-Options = Mapping[str, str | int | None]
-
-
-def _open(path: Path, count: Callable[[list[str]], int], options: dict[str, str]) -> Source:
-    if not path.is_file():
-        raise StrlibError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
-    with unpacked(path) as (file, suffix):
-        start = file.read(100)
-    if suffix in UNREADABLE:
-        raise StrlibError(f"{path}: give a CSV, TSV, JSON, JSON Lines, Parquet or xlsx file")
-    if suffix == ".parquet" or start.startswith(b"PAR1\x15"):
-        return open_parquet(path)
-    if suffix == ".xlsx" or start.startswith(b"PK\x03\x04"):
-        return open_workbook(path, count, options.get("sheet"))
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\[?\s*\{\s*"[^"]*"\s*:', start):
-        return open_json(path, options.get("encoding"))
-    return open_delimited(path, count, options)
+Cells = tuple[np.ndarray, dict[Column, pa.Array]]  # Some rows' numbers, and their cells by column.
 
 
-class Table:
-    """A file's `header`, its `layout` once `arrange` has run, and its rows in `batches`."""
-
-    def __init__(
-        self, origin: Origin, vocabulary: Vocabulary, given: Options, preamble: bool = False
-    ) -> None:
-        self.options = options = {k: str(v) for k, v in given.items() if v not in (None, "")}
-        for name in options:
-            check_choice("option", name, OPTIONS)
-        check_choice("--header", options.get("header", "yes"), ["yes", "no"])
-        check_choice("--quotes", options.get("quotes", "csv"), ["csv", "literal"])
-        if "text" in options and options.keys() & {"text1", "text2"}:
-            raise StrlibError("pass either --text, or --text1 and --text2")
-        named = {plain(options[role]) for role in PAIRS if role in options} - {"none", ""}
-        named = {name for name in named if not name.isdecimal()}
-
-        def count(cells: list[str]) -> int:
-            """A name that the user gave is enough to mark the header."""
-            matches = sum(plain(cell[:200]) in named for cell in cells if named)
-            return count_names(cells, vocabulary) + 2 * matches
-
-        self.source = source = origin() if callable(origin) else _open(Path(origin), count, options)
-        source.path = source.path if callable(origin) else origin
-        self.last_line = 0
-        self.blocks = self._filled_blocks()
-        self.header, self.header_line = source.names, 0
-        self.head = first = self._first_rows()
-        if first and source.names is None:
-            header, self.head = find_header(source, first, count, options.get("header"), preamble)
-            self.header_line, self.header = header or (0, None)
-        if not any(filled(cells) and cells != self.header for _, cells in self.head):
-            raise StrlibError(f"{source.path} holds no rows of data")
-        # Where rows count by their place, blank lines do too, but not those under a title.
-        titled = self.header is None and self.head[0] is not first[0]
-        self.first_line = self.head[0][0] if titled else self.header_line + 1
-        rows = [["" if cell == ABSENT else cell for cell in cells] for _, cells in self.head]
+class Table(Layout):
+    def __init__(self, origin: Any, options: Options, name: str, preamble: bool = False) -> None:
+        """`name` is for a table in memory, and `preamble` as in `find_header`."""
+        self.name, self.options = str(origin) if isinstance(origin, str | Path) else name, options
+        self._open = partial(open_source, origin, options, self._count_names)
+        with self.naming_faults():
+            self.source = source = self._open()
+            first: Block = next(source.blocks, ([], []))
+            lines, body = first
+            self._unread: Iterator[Block] | None = chain([first], source.blocks)
+            if not isinstance(body, list):
+                parts = (as_strings(column).to_pylist() for column in body[:HEAD_ROWS].columns)
+                body = zip(*parts, strict=True)
+            numbered = zip(lines, map(list, body), strict=False)
+            head = list(islice((row for row in numbered if filled(row[1])), HEAD_ROWS))
+            self.header = Header(0, source.names or [])
+            if head and source.names is None:
+                self.header = find_header(head, self._count_names, options.get("header"), preamble)
+            rows = [
+                cells
+                for line, cells in head
+                if line > self.header.line and cells != self.header.names
+            ]
+            if not rows:
+                raise StrlibError("it holds no rows of data")
         self.usual_width = mode(map(len, rows))
-        names = self.header or [""] * self.usual_width
-        if not source.separator:  # A sheet's rows end at their last value.
-            names = names + [""] * (max(map(len, rows)) - len(names))
-        self.layout = Layout(names, [cells for cells in rows if cells != self.header], options)
-        self.roles: dict[str, int] = {}
-        self.texts: list[int] = []
+        names = [re.sub(r"^Unnamed: 0$", "", name.strip()) for name in self.header.names]
+        # A sheet's rows end at their last value.
+        width = (
+            len(names) or self.usual_width if source.separator else max(map(len, [names, *rows]))
+        )
+        columns = []
+        for at, name in enumerate(names + [""] * (width - len(names))):
+            cells = [row[at].strip() for row in rows if at < len(row)]
+            is_index = any(names) and not name and any(cells) and (at == 0 or bool(source.names))
+            columns.append(Column(cells, name, at, is_index))
+        super().__init__(columns, options)
+        if self.header.is_doubtful:
+            self.questions.append(
+                f"{source.unit} {self.header.line} could be column names or data: "
+                f"pass {self.spell(header='yes')} or {self.spell(header='no')}"
+            )
 
-    def arrange(self, find_roles: Callable[[Layout], None]) -> None:
+    def refuse(self, *faults: str) -> None:
+        """Raise every open question, and any of these faults that is not empty, in one message."""
+        if said := [*self.questions, *filter(None, faults)]:
+            raise StrlibError(f"{self.name}: {'. Also, '.join(said)}")
+
+    def _count_names(self, cells: list[str]) -> int:
+        """A name that the user gave is enough to mark the header."""
+        given = {plain(self.options.get(option, "")) for option in ROLES.values()} - {"none", ""}
+        return count_names(cells) + 2 * sum(
+            plain(cell[:200]) in given and not is_number(cell) for cell in cells if given
+        )
+
+    @contextmanager
+    def naming_faults(self, lines: Any = ()) -> Iterator[None]:
+        """Put the table's name before a message, and a cell's line."""
         try:
-            find_roles(layout := self.layout)
-        except StrlibError as error:
-            found = f"the columns are {layout.listed(range(len(layout.names)))}"
-            if len(layout.names) == 1:
-                found = "there is only one column; if there should be more, pass --separator"
-            raise StrlibError(f"{self.source.path}: {error} ({found})") from None
-        self.roles = {role: place for role, place in layout.roles.items() if place is not None}
-        self.texts = [self.roles[role] for role in TEXTS if role in self.roles]
-
-    def check_decimal_commas(self, score: int) -> None:
-        """A bare 0,9 between commas is a whole score, and digits in the column after it."""
-        layout, after = self.layout, [*self.layout.cells, []][score + 1]
-        if self.source.separator != "," or "score" in self.options or not is_numeric(after):
-            return
-        if score + 1 not in layout.free() and (not layout.id_is_inferred or is_run(after)):
-            return
-        whole = all(re.fullmatch(r"-?\d*", cell) for cell in layout.cells[score] + after)
-        expected = f"{INCIDENTAL}|{PAIRS['score'][0]}|id|num|number|no|annotator|rater|votes"
-        if whole and not mentions(layout.names[score + 1], expected):
+            yield
+        except CellError as error:
             raise StrlibError(
-                f"{self.source.path}: decimal commas may have split the scores into the columns "
-                f"{layout.listed([score, score + 1])}; write them with points, "
-                f"or pass --score {score + 1} if they are whole numbers"
+                f"{self.name}, {self.source.unit} {lines[error.row]}: {error}"
+            ) from None
+        except (UnicodeError, pa.ArrowInvalid):
+            raise StrlibError(f"{self.name}: it holds text that is not valid UTF-8") from None
+        except StrlibError as error:
+            raise StrlibError(f"{self.name}: {error}") from None
+
+    def blocks(self, wanted: list[Column]) -> Iterator[Cells]:
+        """The numbers of some rows of data, and their trimmed cells in these columns."""
+        blocks, self._unread = self._unread or self._open().blocks, None
+        while True:
+            with self.naming_faults():
+                if (block := next(blocks, None)) is None:
+                    return
+            start = np.searchsorted(block[0], self.header.line, "right")
+            lines, body = np.array(block[0][start:]), block[1][start:]
+            with self.naming_faults(lines):
+                if isinstance(body, list):
+                    self._check_rows(lines, body)
+                cells = cache(partial(self._cells, body))
+                kept = np.flatnonzero(~self._is_filler(cells))
+                found = {column: cells(column) for column in wanted}
+            if len(kept) < len(lines):
+                found = {column: found[column].take(arrow(kept)) for column in wanted}
+            if len(kept):
+                yield lines[kept], found
+
+    def as_strings(self) -> Any:
+        """A pandas table of the named columns, in lower case, indexed by line."""
+        import pandas as pd
+
+        named = {column.name.lower(): column for column in self.columns if column.name}
+        if len(named) < filled(self.header.names):
+            raise StrlibError(f"{self.name}: two columns have one name")
+        blocks = self.blocks(list(named.values()))
+        return pd.concat(
+            pd.DataFrame(
+                {name: normalised(cells[named[name]]).to_pylist() for name in named}, lines
             )
+            for lines, cells in blocks
+        )
 
-    def _filled_blocks(self) -> Iterator[Rows]:
-        for rows in self.source.blocks:
-            self.last_line = int(rows.lines.max(initial=self.last_line))
-            yield rows if self.source.names else rows.select(rows.sizes() > 0)
+    def _cells(self, body: Any, column: Column) -> pa.Array:
+        if not isinstance(body, list):
+            return pc.utf8_trim_whitespace(as_strings(body.column(column.position)))
+        cells = list(map(itemgetter(column.position), body))
+        if (
+            self.source.names
+            and column in self.texts
+            and Absent in (kinds := list(map(type, cells)))
+        ):
+            raise CellError(kinds.index(Absent), "this record lacks one of the two texts")
+        return pc.utf8_trim_whitespace(strings(cells))
 
-    def _first_rows(self) -> list[Row]:
-        head, size, seen = list[Row](), 0, []
-        while len(head) < HEAD_ROWS and (size < HEAD_SIZE or len(head) < 10):
-            if (rows := next(self.blocks, None)) is None:
-                break
-            seen.append(rows)
-            first = rows.select(slice(HEAD_ROWS - len(head)))
-            head += [row for row in first if filled(row[1]) or self.source.names]
-            size += first.sizes().sum()
-        self.blocks = chain(seen, self.blocks)
-        return head
+    def _is_filler(self, cells: Any) -> np.ndarray:
+        """Blank rows, and the header again. In a single column, a blank keeps its place."""
+        columns = [column for column in self.columns if not column.is_index]
+        is_blank = np.full(len(cells(columns[0])), len(columns) > 1)
+        is_header = np.full(
+            len(is_blank), any(column.name and not is_number(column.name) for column in columns)
+        )
+        for (
+            column
+        ) in columns:  # The first is nearly always enough to tell that a block has neither.
+            if is_blank.any() or is_header.any():
+                is_blank &= lengths(cells(column)) == 0
+                is_header &= matches(cells(column), f'^[\ufeff"]*{re.escape(column.name)}"?$')
+        return is_blank | is_header
 
-    def batches(self, places: list[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
-        """The numbers of some rows, and their trimmed cells in these columns."""
-        name = strings([self.layout.names[places[0]]])[0]
-        for rows in self.blocks:
-            rows = rows.select(rows.lines >= self.head[0][0])
-            columns = [pc.utf8_trim_whitespace(rows.column(place)) for place in places]
-            # Python looks only at the rows that may be blank, a header, shifted or merged.
-            odd = (lengths(columns[0]) == 0) | flags(pc.equal(columns[0], name))
-            odd |= (rows.widths != len(self.layout.names)) | (rows.tall & (len(self.texts) == 2))
-            kept = ~odd
-            kept[odd] = [self._is_data(number, cells) for number, cells in rows.select(odd)]
-            if not kept.all():
-                rows = rows.select(kept)
-                columns = [pc.utf8_trim_whitespace(rows.column(place)) for place in places]
-            if kept.any():
-                yield rows.lines, columns
+    def _check_rows(self, lines: np.ndarray, rows: list[Any]) -> None:
+        """Pad short rows. Refuse those whose cells may have moved, or that may be several rows."""
+        width, separator = len(self.columns), self.source.separator
+        if separator and len(self.texts) == 2 and "quotes" not in self.options:
+            for at in np.flatnonzero(np.diff(lines, append=0) != 1).tolist():
+                # Two stray quotation marks make valid CSV, in which one cell swallows rows.
+                cells = rows[at]
+                counts = {
+                    line.count(separator) for line in separator.join(cells).split("\n") if line
+                }
+                # Commas are common in prose too, but there a space follows them, and no score does.
+                is_prose = f"{separator} " in "".join(cells) and not (
+                    self.source.is_padded or any(map(is_number, cells))
+                )
+                if counts == {width - 1} and not is_prose and hides_rows(cells, separator, width):
+                    raise CellError(
+                        at,
+                        "quotation marks join lines that look like separate rows; pass "
+                        f"{self.spell(quotes='literal')} to keep them apart, "
+                        f"or {self.spell(quotes='csv')} to join them",
+                    )
+        for at in np.flatnonzero(np.fromiter(map(len, rows), int) != width).tolist():
+            if filled(rows[at]) and (advice := self._why_shifted(rows[at])):
+                found = f"found {len(rows[at])} in {shown((separator or ',').join(rows[at]))}"
+                raise CellError(at, f"expected {width} cells, {found}; {advice}")
+            rows[at] += ("",) * (width - len(rows[at]))
 
-    def whole(self, places: list[int]) -> tuple[np.ndarray, list[pa.Array]]:
-        lines, columns = zip(*self.batches(places), strict=True)
-        return np.concatenate(lines), list(map(pa.concat_arrays, zip(*columns, strict=True)))
-
-    def _is_data(self, number: int, cells: list[str]) -> bool:
-        if not filled([cell for cell in cells if cell != ABSENT]):
-            return self.source.names is not None and "id" not in self.roles  # Two empty texts.
-        if cells == self.header:  # Files joined end to end repeat it.
-            return False
-        if len(cells) != len(self.layout.names):
-            self._check_not_shifted(number, cells)
-        if len(self.texts) == 2 and self.source.separator and "quotes" not in self.options:
-            self._check_not_merged(number, cells)
-        return True
-
-    def _check_not_shifted(self, number: int, cells: list[str]) -> None:
-        """A row of another width is padded or cut, unless its cells may have moved."""
-        width, separator = len(self.layout.names), self.source.separator
-        last_text, score = max(self.texts, default=0), self.roles.get("score", -1)
-        advice = "is a cell missing, or a line broken in two?"
+    def _why_shifted(self, cells: list[str]) -> str:
+        """Advice for a row of another width, or nothing if it can safely be padded or cut."""
+        separator = self.source.separator
+        width, texts = len(self.columns), [column.position for column in self.texts]
+        score = self.roles["score"].position if "score" in self.roles else -1
+        score_is_last = not texts or score > max(texts)
         if not separator:
-            safe = self.header is not None or not filled(cells[width:])
-            advice = "add a row of column names"
-        elif len(cells) < width:
-            # The score and notes may be left off. A number in a text's place is a score that moved.
-            moved = len(cells) - 1 in self.texts and is_number(cells[-1])
-            safe = len(cells) > last_text and not moved
-            safe &= score < len(cells) or score > last_text or not self.texts
-        else:
-            advice = f"put quotation marks around any cell that holds {separator!r}"
-            # A shift would put a text under the score, where it is caught.
-            guarded = score > last_text or len(cells) == self.usual_width or not self.texts
-            safe = guarded and not filled(cells[width:])
-            if self.header is None and separator == "\t" and self.texts:
-                # Some corpora append a note on the origin of each text. A stray tab adds one cell.
-                safe |= len(cells) == width + 2 or "text2" in self.options
-                advice = "remove the stray tab, or pass --text1 and --text2 to ignore extra cells"
-        if not safe:
-            found = f"found {len(cells)} in {shown((separator or ',').join(cells))}"
-            raise self.source.error(number, f"expected {width} cells, {found}; {advice}")
-
-    def _check_not_merged(self, number: int, cells: list[str]) -> None:
-        """Two stray quotation marks make valid CSV, in which one cell swallows rows."""
-        separator, width = self.source.separator, len(self.layout.names)
-        lines = separator.join(cells).split("\n")
-        exact = {line.count(separator) + 1 for line in lines if line} == {width}
-        # Commas are common in prose too, but there a space follows them, and no score does.
-        padded = any(cell.startswith(" ") for cell in cells)
-        telling = any(map(is_number, cells)) or padded or f"{separator} " not in "".join(cells)
-        if exact and telling and hides_rows(cells, separator, width):
-            raise self.source.error(
-                number,
-                "quotation marks join lines that look like separate rows; "
-                "pass --quotes literal to keep them apart, or --quotes csv to join them",
+            return (
+                "add a row of column names"
+                if filled(cells[width:]) and not self.header.names
+                else ""
             )
-
-    def account(self, rows: int) -> str:
-        """What was taken, in one line."""
-        layout, unit = self.layout, self.source.unit
-        header = f"header on {unit} {self.header_line}" if self.header_line else "no header found"
-        parts = [f"{rows:,} rows", "named columns" if self.source.names else header]
-        taken = {"texts": self.texts} | {
-            role: [self.roles[role]] if role in self.roles else [] for role in ("score", "id")
-        }
-        for role, places in taken.items():
-            parts.append(f"{role} in {layout.described(places)}" if places else f"no {role}")
-        if passed := [place for place, cells in layout.free().items() if is_numeric(cells)]:
-            parts.append(f"numeric columns passed over: {layout.listed(passed)}")
-        return f"{self.source.path}: {'; '.join(parts)}"
+        if len(cells) < width:
+            # The score and notes may be left off. A number in a text's place is a score that moved.
+            moved = len(cells) - 1 in texts and is_number(cells[-1])
+            is_safe = (
+                len(cells) > max(texts, default=0)
+                and not moved
+                and (score < len(cells) or score_is_last)
+            )
+            return "" if is_safe else f"mend the row, or pass {self.spell(separator='MARK')}"
+        # A shift would put a text under the score, where it is caught.
+        if not filled(cells[width:]) and (score_is_last or len(cells) == self.usual_width):
+            return ""
+        if self.header.names or separator != "\t" or not texts:
+            return f"put quotation marks around any cell that holds {separator!r}"
+        # Some corpora append a note on the origin of each text. A stray tab adds one cell.
+        if len(cells) == width + 2 or "text2" in self.options:
+            return ""
+        return f"remove the stray tab, or pass {self.spell('text1', 'text2')} to ignore extra cells"

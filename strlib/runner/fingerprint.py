@@ -7,10 +7,10 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from strlib import corpora, systems
+from strlib import systems
 from strlib.errors import StrlibError
 from strlib.files import DATA, PACKAGE
-from strlib.runner.job import Job, is_merged, submission_files
+from strlib.runner.job import Job, is_merged, submitted_teams
 from strlib.runner.plan import Plan
 from strlib.runner.store import Finished, digest
 
@@ -48,7 +48,7 @@ class Fingerprints:
         if "results" in job.values:
             inputs += [_table_digests(before), self._files(DATA.glob("results/*.csv"))]
         if reads_all:
-            return self._key(inputs, corpora.languages(self.plan.corpus))
+            return self._key(inputs, self.plan.material.languages)
         if "language" in job.parameters:
             return self._key(inputs, [job.parameters["language"]])
         return self._key(inputs, self.plan.languages if "corpus" in job.parameters else [])
@@ -62,12 +62,16 @@ class Fingerprints:
         return [(path.name, self.digest(path)) for path in sorted(paths) if path.is_file()]
 
     def _data(self, language: str) -> list[tuple[str, str]]:
-        present = corpora.splits(self.plan.corpus, language)
-        return self._files(corpora.locate(self.plan.corpus, language, split) for split in present)
+        corpus = self.plan.material
+        return self._files(corpus.file(language, split) for split in corpus.splits(language))
 
     def _named_files(self, job: Job) -> list[Path]:
         """Such as a leaderboard, a saved model or an encoder's folder."""
-        files = [file.path for file in submission_files(job.values.get("submissions"))]
+        files = [
+            file
+            for team in submitted_teams(job.values.get("submissions")).values()
+            for file in team.origins.values()
+        ]
         covered = {Path(self.plan.corpus), *(file.parent for file in files)}
         for path in {Path(word).expanduser() for word in job.paths} - covered:
             files += path.rglob("*") if path.is_dir() else [path]

@@ -9,7 +9,6 @@ from typing import Any
 
 from strlib import corpora, systems
 from strlib.names import listed
-from strlib.reading import find_submissions
 from strlib.runner.notebook import Notebook
 from strlib.runner.places import as_code
 
@@ -96,10 +95,12 @@ class Job:
         return "\n".join(lines)
 
 
-def submission_files(submissions: str | list[str] | None) -> list[Any]:
-    """The rows of `find_submissions`, which is called only if there are any: it imports pandas."""
-    text = submissions if isinstance(submissions, str) else ";".join(submissions or [])
-    return list(find_submissions(text).itertuples()) if text else []
+def submitted_teams(submissions: str | list[str] | None) -> dict[str, Any]:
+    if not submissions:
+        return {}
+    from strlib.evaluation.contenders import find_submissions  # It imports pandas.
+
+    return find_submissions(submissions if isinstance(submissions, str) else ";".join(submissions))
 
 
 def is_merged(file: str) -> bool:

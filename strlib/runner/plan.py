@@ -10,11 +10,9 @@ from typing import Any
 from strlib import corpora, systems
 from strlib.errors import StrlibError, check_choice, require
 from strlib.files import resolve
-from strlib.names import distinct_slugs, listed, slug, split_options
-from strlib.reading import join_predictions
-from strlib.reading.predictions import parse_assignments
-from strlib.reading.stream import FIRST_PAIR
-from strlib.runner.job import Job, submission_files
+from strlib.names import distinct_slugs, listed, parse_assignments, slug
+from strlib.reading.pairs import FIRST_PAIR
+from strlib.runner.job import Job, submitted_teams
 from strlib.runner.notebook import Notebook, convert, select
 from strlib.runner.places import path_remover
 
@@ -47,7 +45,7 @@ class Plan:
     corpus: str
     languages: list[str]
     out: Path
-    read_options: dict[str, str]  # For the corpus's files.
+    material: corpora.Corpus
     values: dict[str, Any]  # The parameters, for whichever notebooks declare them.
     jobs: list[Job] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # Notebook: why.
@@ -61,18 +59,18 @@ class Plan:
 
 def plan(request: Request) -> Plan:
     corpus = request.corpus
-    available = corpora.languages(corpus)
     corpus = corpus if corpus in corpora.BUILT_IN else str(Path(corpus).expanduser().resolve())
+    material = corpora.Corpus(corpus, request.read_options)
+    available = material.languages
     languages = sorted(set(request.languages)) or available
     for language in languages:
         check_choice("language", language, available)
     out = (request.out or Path("runs", corpora.folder_name(corpus))).expanduser().resolve()
     chosen = select(request.notebooks)
     values: dict[str, Any] = _values(request, chosen) | {"corpus": corpus, "languages": languages}
-    options, for_predictions = split_options(request.read_options)
-    made = Plan(corpus, languages, out, options, values | {"results": str(out / "results")})
-    submitted = submission_files(values.get("submissions"))
-    _read_inputs(made, submitted, for_predictions)
+    made = Plan(corpus, languages, out, material, values | {"results": str(out / "results")})
+    submitted = submitted_teams(values.get("submissions"))
+    _read_inputs(made, submitted)
     for notebook in chosen:
         if "neural" in notebook.metadata.get("needs", []) and not values["neural"]:
             made.skipped[notebook.name] = "it needs --neural"
@@ -80,7 +78,7 @@ def plan(request: Request) -> Plan:
             made.jobs.append(job(made, notebook, ""))
         else:
             for language in languages:
-                teams = [file.name for file in submitted if file.language == language.lower()]
+                teams = [name for name, team in submitted.items() if team.origin(language, "test")]
                 made.jobs += _jobs_for_language(made, notebook, language, teams)
     return made
 
@@ -96,7 +94,7 @@ def job(plan: Plan, notebook: Notebook, part: str, **more: Any) -> Job:
 
 
 def _jobs_for_language(plan: Plan, notebook: Notebook, code: str, teams: list[str]) -> list[Job]:
-    part = distinct_slugs(corpora.languages(plan.corpus))[code]
+    part = distinct_slugs(plan.material.languages)[code]
     if "system" not in notebook.defaults:
         return [job(plan, notebook, part, language=code)]
     # It studies one system, so it runs once for each.
@@ -147,21 +145,27 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
     return values
 
 
-def _read_inputs(plan: Plan, submitted: list[Any], for_predictions: dict[str, str]) -> None:
+def _read_inputs(plan: Plan, submitted: dict[str, Any]) -> None:
     """Fetch and read the files now, so that a bad one is one message and not many failed jobs."""
+    corpus, accounts = plan.material, []
     if is_built_in := plan.corpus in corpora.BUILT_IN:
-        plan.accounts.append(f"{plan.corpus}: every split of {', '.join(plan.languages)}")
+        accounts.append(f"{plan.corpus}: every split of {', '.join(plan.languages)}")
     for language in plan.languages:
-        for split in corpora.splits(plan.corpus, language):
-            files = [file.path for file in submitted if file.language == language.lower()]
-            files = files if split == "test" else []
-            corpora.locate(plan.corpus, language, split)
-            if files or not is_built_in:
-                pairs = corpora.load(plan.corpus, language, split, **plan.read_options)
-                plan.accounts += [] if is_built_in else [pairs.attrs["read"]]
-                plan.accounts += [join_predictions(f, pairs, **for_predictions)[1] for f in files]
-    if not plan.values["show_text"]:
-        plan.accounts = [line.partition(FIRST_PAIR)[0] for line in plan.accounts]
-    every = [language.lower() for language in corpora.languages(plan.corpus)]
-    for name in {f.name for f in submitted} - {f.name for f in submitted if f.language in every}:
-        raise StrlibError(f"the submission {name} has no pred_<language> for: {', '.join(every)}")
+        for split in corpus.splits(language):
+            corpus.file(language, split)
+            accounts += [] if is_built_in else [corpus.load(language, split).attrs["read"]]
+            teams = [
+                team
+                for team in submitted.values()
+                if split == "test" and team.origin(language, split)
+            ]
+            accounts += [team.join(corpus, language, split)[1] for team in teams]
+    for account in dict.fromkeys(accounts):
+        plan.accounts.append(
+            account if plan.values["show_text"] else account.partition(FIRST_PAIR)[0]
+        )
+    for name, team in submitted.items():
+        if not any(team.origin(language, "test") for language in corpus.languages):
+            raise StrlibError(
+                f"the submission {name} has no pred_<language> for: {', '.join(corpus.languages)}"
+            )

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from strlib.errors import StrlibError
+from strlib.evaluation.contenders import find_submissions
 from strlib.files import BUNDLED, NOTEBOOKS, replacing, resolve, write_text
-from strlib.reading import find_submissions
 from strlib.registry import SYSTEMS
 from strlib.runner.copies import for_publishing, mark_as_ours
 from strlib.runner.folder import written

@@ -7,7 +7,6 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from strlib import corpora
 from strlib.runner.plan import Plan
 
 # In letters. A table may cut a long sentence off, and a short one could turn up in any prose.
@@ -35,10 +34,10 @@ class Sentences:
     def _openings(self) -> dict[str, set[str]]:
         """How each sentence begins, under its first letters. Short ones count only as a pair."""
         found = defaultdict(set)
-        others = corpora.languages(self.plan.corpus)  # An earlier run may have shown any of them.
-        for language in others:
-            for split in corpora.splits(self.plan.corpus, language):
-                pairs = corpora.load(self.plan.corpus, language, split, **self.plan.read_options)
+        corpus = self.plan.material  # An earlier run may have shown any of its languages.
+        for language in corpus.languages:
+            for split in corpus.splits(language):
+                pairs = corpus.load(language, split)
                 for texts in zip(pairs["text1"], pairs["text2"], strict=True):
                     first, second = (_letters(text[: 10 * LONGEST]) for text in texts)
                     alone = [text for text in (first, second) if len(text) >= SHORTEST_ALONE]

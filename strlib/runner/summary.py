@@ -11,7 +11,7 @@ import pandas as pd
 
 from strlib.errors import StrlibError
 from strlib.files import write_text
-from strlib.reading import as_text
+from strlib.reading.writing import as_text
 from strlib.runner.job import is_merged, is_table
 from strlib.runner.plan import Plan
 from strlib.runner.store import Finished, Outcome
@@ -70,7 +70,12 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
         plan.corpus,
         sorted(scored["language"].unique()),
         splits[0] if len(splits) == 1 else plan.values.get("split"),
-        read_options=plan.read_options,
+        read_options={
+            name: value
+            for name, value in plan.material.options.items()
+            if not name.startswith("pred_")
+        }
+        | {"pred_score": "prediction"},
         **{name: plan.values[name] for name in plan.values.keys() & {"resamples", "seed"}},
     )
     # The jobs know better why a system has no predictions.

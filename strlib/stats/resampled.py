@@ -82,7 +82,7 @@ def rankable(gold: ArrayLike, predictions: Mapping[str, ArrayLike]) -> list[np.n
     size, arrays = np.size(gold), []
     for name, values in [("gold", gold), *predictions.items()]:
         try:
-            array = np.asarray(values, dtype=np.float64)
+            array = np.ma.array(values, dtype=np.float64).filled(np.nan)
         except (TypeError, ValueError):
             raise StrlibError(f"{name} must be a list of numbers") from None
         if array.shape != (size,):

@@ -8,22 +8,24 @@ import pandas as pd
 from IPython.display import Image, display
 
 from strlib import plots
+from strlib.corpora import Corpus
+from strlib.corpora.predictions import Predictions
 from strlib.errors import NotApplicable, check_choice
 from strlib.evaluation import Experiment, Results, evaluate_on
-from strlib.evaluation.corpus import Corpus
-from strlib.evaluation.predicted import Predicted, by_name
+from strlib.evaluation.contenders import by_name, find_submissions
 from strlib.evaluation.results import SCORE
 from strlib.evaluation.views import latex_table, latex_text
 from strlib.files import DATA, replacing, resolve, write_text
-from strlib.names import distinct_slugs, listed
-from strlib.reading import as_text, find_submissions, parse_assignments, write_predictions
+from strlib.names import distinct_slugs, listed, parse_assignments, slug
+from strlib.reading.cells import arrow, strings
+from strlib.reading.writing import as_text, write_predictions
 from strlib.registry import SYSTEMS
 from strlib.study import narrative
 from strlib.study.narrative import plain, say
 from strlib.study.parameters import Parameters
 
 FEWEST_TO_ANALYSE = 20  # Scored pairs.
-TOO_FEW = f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores (see --score)"
+TOO_FEW = f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores"
 
 
 class Study(Parameters):
@@ -50,15 +52,14 @@ class Study(Parameters):
         return self.experiments[0]
 
     @cached_property
-    def submitted(self) -> pd.DataFrame:
+    def submitted(self) -> dict[str, Predictions]:
         return find_submissions(self.submissions)
 
     @cached_property
     def own_systems(self) -> dict[str, Any]:
         """The user's systems and submissions, by name: they join every comparison."""
-        teams = self.submitted.groupby("name", sort=False)
         named = by_name(listed(self.systems), "test") if self.systems else {}
-        return named | {str(name): Predicted(files, "test") for name, files in teams}
+        return named | self.submitted
 
     @property
     def subject(self) -> tuple[str, Any]:
@@ -122,7 +123,7 @@ class Study(Parameters):
         self._write(results.skipped, "left_out.csv")
         folders = distinct_slugs([*SYSTEMS, *named])
         for name, system in named.items():
-            if not isinstance(system, Predicted):
+            if not isinstance(system, Predictions):
                 self._save_predictions(system, folders[name])
         return results
 
@@ -190,9 +191,9 @@ class Study(Parameters):
             ids, scores = experiment.load("test")["pair_id"], experiment.predict_all(system, "test")
         except NotApplicable:  # There is no test split, or the results have given the reason.
             return
-        path = self.folder / "results" / "predictions" / folder / f"pred_{self.language}.csv"
-        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            write_predictions(file, [(ids, {"Pred_Score": scores})])
+        path = self.folder / "results" / "predictions" / folder / f"pred_{slug(self.language)}.csv"
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            write_predictions(file, [{"PairID": strings(ids), "Pred_Score": arrow(scores)}])
 
 
 def _can_analyse(experiment: Experiment) -> bool:

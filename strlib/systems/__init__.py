@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -84,24 +85,38 @@ def learn(system: System, train: pd.DataFrame) -> System:
     return system
 
 
-def training_table(train: Training, **read_options: str) -> pd.DataFrame:
+def training_table(train: Training, options: Mapping[str, str] | None = None) -> pd.DataFrame:
     """One table, with `language` and `split`. A file's name gives its language, as in a corpus."""
     import pandas as pd
 
-    from strlib.reading import read_pairs
+    from strlib.corpora.naming import language_and_split
+    from strlib.reading.options import READ_FIRST, Options
+    from strlib.reading.pairs import Pairs
 
-    tables = []
+    tables, accounts = [], []
     for number, part in enumerate(train if isinstance(train, list | tuple) else [train]):
-        table = part if isinstance(part, pd.DataFrame) else read_pairs(part, **read_options)
-        if absent := {"text1", "text2"}.difference(table.columns):
-            raise StrlibError(f"the training table lacks the columns {', '.join(sorted(absent))}")
-        named = str(number) if table is part else _language_of(Path(part))
-        defaults = {"score": np.nan, "language": named, "split": "train"}
-        tables.append(table.assign(**{k: v for k, v in defaults.items() if k not in table}))
-    if not tables:
+        is_file, own = isinstance(part, str | Path), Options(options, READ_FIRST)
+        own.setdefault("id", "none")  # Training has no use for them.
+        pairs = Pairs(part, own, name="the training table")
+        table = pairs.public(pairs.frame)
+        name = (
+            language_and_split(Path(part))[0] or Path(part).resolve().parent.name
+            if is_file
+            else str(number)
+        )
+        table = table.assign(
+            language=table.get("language", name), split=table.get("split", "train")
+        )
+        if tested := (table["split"] == "test").sum():
+            logging.getLogger(__name__).warning(
+                f"{pairs.name}: {tested:,} rows marked test are left out of training"
+            )
+        tables.append(table[table["split"] != "test"])
+        accounts.append(pairs.account())
+    if not any(map(len, tables)):
         raise StrlibError("there are no training pairs")
     whole = pd.concat(tables, ignore_index=True)
-    whole.attrs = {"accounts": [table.attrs.get("read", "") for table in tables]}
+    whole.attrs = {"accounts": accounts}
     return whole
 
 
@@ -113,14 +128,6 @@ def unfitted_copy(system: System, language: str) -> System:
         return copy.deepcopy(system)
     except TypeError as error:
         raise StrlibError(f"cannot copy {system!r} to fit it ({error}): pass its class") from None
-
-
-def _language_of(path: Path) -> str:
-    """`kin_train.csv` and `kin/train.csv` are both kin."""
-    from strlib import corpora
-
-    (name,) = corpora.languages(path)
-    return path.resolve().parent.name if name.lower() in corpora.SPLIT_WORDS else name
 
 
 def _has_own_fit(system: System) -> bool:

@@ -24,9 +24,8 @@ class System:
     all_languages = False  # In a study, it is fitted on every language, and told its `language`.
     pairwise = False  # A score depends on its own pair only, so a file can be streamed.
 
-    # For speed. These two count only on the class that sets them, so a subclass gets plain lists.
+    # For speed. It counts only on the class that sets it, so a subclass gets plain lists.
     reads_utf8 = False  # `predict` takes Arrow buffers.
-    applies_nfc = False  # `predict` normalises its texts, so the reader need not.
 
     arguments: dict[str, Any]  # What its constructor was given.
     learned: dict[str, Any]  # All that `fit` found, and `save` keeps: arrays, in nested dicts.

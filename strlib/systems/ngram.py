@@ -27,7 +27,7 @@ FEWEST_TEXTS = 20  # Distinct texts, for document frequencies to say anything.
 class Overlap(System):
     """Dice over the sets of whitespace-split words, case kept."""
 
-    pairwise = reads_utf8 = applies_nfc = True
+    pairwise = reads_utf8 = True
 
     def predict(self, texts1: Column, texts2: Column) -> np.ndarray:
         return word_overlap(as_sides(texts1, texts2))
@@ -67,7 +67,7 @@ class Ngrams(TextStatistics):
 
     defaults = SATLAB
     learns_from_texts = False
-    reads_utf8 = applies_nfc = True
+    reads_utf8 = True
 
     def __init__(self, **settings: Any) -> None:
         for name in settings:
@@ -116,4 +116,4 @@ class SatlabTfidf(Ngrams):
     """The "Best" row of SATLab's Table 1."""
 
     defaults = replace(SATLAB, weighting="tfidf")
-    learns_from_texts = reads_utf8 = applies_nfc = True
+    learns_from_texts = reads_utf8 = True

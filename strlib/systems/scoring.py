@@ -17,7 +17,7 @@ def predict(system: System, texts1: Iterable[str], texts2: Iterable[str]) -> np.
     first, second = checked_pairs(texts1, texts2, as_lists)
     if not len(first):
         return np.empty(0)
-    scores = np.asarray(system.predict(first, second), dtype=np.float64)
+    scores = np.ma.array(system.predict(first, second), dtype=np.float64).filled(np.nan)
     if scores.shape != (len(first),) or not np.isfinite(scores).all():
         raise StrlibError(
             f"{system!r} must return {len(first):,} finite numbers, but gave "
@@ -44,7 +44,11 @@ def checked(name: str, texts: Any, as_list: bool = False) -> Any:
             f"{name} must be one list or column of texts, in the pairs' order, not a "
             f"{type(texts).__name__}{f' of shape {texts.shape}' if is_table else ''}"
         )
-    column = _as_arrow(texts)
+    if (column := _as_arrow(texts)) is not None:
+        try:
+            column.validate(full=True)  # A kernel would read past a character that is cut short.
+        except ValueError:
+            raise StrlibError(f"{name} holds bytes that are not UTF-8") from None
     if as_list or column is None or column.null_count:
         listed = _checked_list(name, _listed(texts) if column is None else column.to_pylist())
         if as_list:

@@ -1,0 +1,74 @@
+"""What is compared, by name: systems, and predictions that were made elsewhere."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from strlib import systems
+from strlib.corpora.predictions import Predictions
+from strlib.errors import StrlibError
+from strlib.files import resolve
+from strlib.names import parse_assignments, slug
+from strlib.reading.columnar import is_column
+from strlib.reading.formats import SUFFIXES
+
+
+def is_prediction_file(system: Any) -> bool:
+    """Whether an argument names a file of predictions, or was meant to."""
+    if not isinstance(system, str | Path):
+        return False
+    path = Path(system).expanduser()
+    if path.is_file():
+        return system not in systems.SYSTEMS and not systems.is_built_in(str(system))
+    return path.suffix.lower() in SUFFIXES and "=" not in str(system)
+
+
+def by_name(given: Any, split: str = "") -> dict[str, Any]:
+    """Each system under the name that it has in a table. Files and tables become `Predictions`."""
+    if isinstance(given, dict):
+        items = [(str(name), system) for name, system in given.items()]
+    else:
+        several = isinstance(given, list | tuple)
+        items = list(map(_with_name, given if several else [given]))
+    named: dict[str, Any] = {}
+    for name, system in items:
+        for label, each in _tracks(name, system, split).items():
+            if label in named:
+                raise StrlibError(f"two systems are called {label}: give each a name of its own")
+            named[label] = each
+    if not named:
+        raise StrlibError("name at least one system")
+    return named
+
+
+def find_submissions(listed: str) -> dict[str, Predictions]:
+    """The test predictions behind `NAME=FOLDER;NAME=FOLDER`."""
+    folders = parse_assignments(listed, "a submission is NAME=FOLDER").items()
+    teams = [Predictions.in_folder(slug(name), resolve(folder), "test") for name, folder in folders]
+    return {name: track for team in teams for name, track in team.items()}
+
+
+def _with_name(system: Any) -> tuple[str, Any]:
+    if _is_in_memory(system):
+        raise StrlibError("predictions need a name: pass {name: predictions}")
+    assignment = isinstance(system, str) and re.fullmatch(r"([^=(]+)=(.+)", system, re.DOTALL)
+    if assignment and not Path(system).exists():
+        name, rest = assignment.groups()
+        return name, Path(rest) if Path(rest).is_dir() else rest
+    return systems.name_of(system), system
+
+
+def _tracks(name: str, system: Any, split: str) -> dict[str, Any]:
+    """A folder that holds several tracks is a system for each."""
+    if _is_in_memory(system):
+        return {name: Predictions(name, {("", ""): system}, "")}
+    if is_prediction_file(system):
+        return {name: Predictions(name, {("", ""): system}, split)}
+    is_path = isinstance(system, str | Path) and system not in systems.SYSTEMS
+    if is_path and (folder := Path(system).expanduser()).is_dir():
+        return Predictions.in_folder(name, folder, split)
+    return {name: system}
+
+
+def _is_in_memory(system: Any) -> bool:
+    return is_column(system) or hasattr(system, "shape")

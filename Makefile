@@ -35,7 +35,7 @@ lint: .venv/.with-dev
 	$(BIN)/mypy
 
 publish: .venv/.with-neural
-	$(BIN)/python -m strlib.runner.publish
+	$(BIN)/python tools/publish.py
 
 benchmark: .venv/.core
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt -r benchmarks/requirements.txt

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import strlib
-from strlib.neural import layers
+from strlib.neural import Encoder, layers
 from strlib.neural.cache import Entry
 
 WIDTH, TOKENS, WORDS = 768, 56, 16  # Of a vector; in a pair; in a text. About as in SemRel.
@@ -25,12 +25,12 @@ random = np.random.default_rng(0)
 
 
 def random_entries(encoder, pairs):
-    for at in range(len(pairs)):
+    for pair in dict.fromkeys(pairs):
         vectors = (random.random(3 * layers.LAYERS * WIDTH, np.float32) - 0.5) / 10
         sides, ids = np.arange(TOKENS) % 2, random.integers(30_000, size=TOKENS)
         rows = np.column_stack([sides, ids, random.random((TOKENS, layers.LAYERS))])
         summary = np.concatenate([[WIDTH], vectors, rows.ravel()], dtype=np.float32)
-        yield at, Entry(summary, TOKENS, 0, False)
+        yield pair, Entry(summary, TOKENS, 0, False)
 
 
 def invented(count):
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--train", type=int, default=50_000)
     parser.add_argument("--test", type=int, default=1_000)
     sizes = parser.parse_args()
-    layers._entries = random_entries
+    Encoder._summaries = random_entries
     texts = {"text1": invented(sizes.train), "text2": invented(sizes.train)}
     train = pd.DataFrame(texts | {"score": random.random(sizes.train)})
     strlib.fit("supervised", train[:20]).predict(["Warm up."], ["Warm up."])

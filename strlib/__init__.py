@@ -1,4 +1,16 @@
-"""Semantic textual relatedness: read sentence pairs, score them, and judge the scores."""
+"""Semantic textual relatedness: read sentence pairs, score them, and judge the scores.
+
+The notebooks call it for four jobs:
+
+    ngrams                 distances between texts' character n-grams
+    analyses.ablations     what each setting of a system adds
+    analyses.profiles      whether teams' scores rise and fall together across languages
+    analyses.rank_errors   where a system's order of the pairs goes wrong
+
+These stand on `reading` and `corpora` for the data, `systems` for the scores, `stats` and
+`evaluation` for the comparisons, and `plots` and `study` for showing them. `runner` and `cli` run
+the notebooks in batches.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,7 +19,7 @@ from strlib.errors import StrlibError
 
 if TYPE_CHECKING:
     from strlib.corpora import load
-    from strlib.evaluation import evaluate
+    from strlib.evaluation.evaluate import evaluate
     from strlib.reading import read_pairs
     from strlib.stats import compare, spearman
     from strlib.systems import fit, relatedness
@@ -36,7 +48,7 @@ _HOMES = {
     "relatedness": "systems",
     "spearman": "stats",
 }
-_PARTS = ("errors", "neural", "ngrams", "plots", "reading", "study", "systems")
+_PARTS = ("analyses", "errors", "neural", "ngrams", "plots", "reading", "study", "systems")
 
 
 def __getattr__(name: str) -> Any:

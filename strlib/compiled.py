@@ -1,15 +1,17 @@
 """Compile kernels, and run them on every core."""
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
-from numba.np import linalg
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,24 +19,25 @@ Result = TypeVar("Result")
 index = np.uint64  # Unsigned, so that numba need not check for wrap-around.
 
 
-def _load_array_math() -> None:
-    """numba would import scipy.linalg just to see if it is there: a fifth of a command's start."""
-    check, linalg.ensure_blas = linalg.ensure_blas, lambda: None
-    try:
-        import_module("numba.np.arraymath")
-    finally:
-        linalg.ensure_blas = check
-
-
-_load_array_math()
-
-
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
-        return numba.njit(function, cache=True, **options)
+        compiled = numba.njit(function, cache=True, **options)
     except RuntimeError:  # A read-only install with no writable cache compiles on each start.
         return numba.njit(function, **options)
+    _drop_damaged_files(compiled.stats.cache_path)
+    return compiled
+
+
+@cache
+def _drop_damaged_files(folder: str) -> None:
+    """numba would fail on every start. Its files are pickles, which begin and end in one way."""
+    for path in Path(folder).glob("*.nb[ic]"):
+        with suppress(OSError):
+            if not (
+                (data := path.read_bytes()).startswith(pickle.PROTO) and data.endswith(pickle.STOP)
+            ):
+                path.unlink()
 
 
 def _count_bits(_: Any, bits: Any) -> Any:

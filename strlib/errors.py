@@ -29,6 +29,19 @@ def check_choice(kind: str, value: object, choices: Collection[str]) -> None:
         raise StrlibError(f"unknown {kind} {value!r}; choose from: {', '.join(choices)}")
 
 
+def check_type(name: str, value: object, default: object) -> None:
+    """Hold a setting to the type of its default: the text "False" would be true."""
+    kinds = {
+        bool: "True or False",
+        int: "a whole number",
+        str: "a text",
+        list: "a list",
+        dict: "a dict",
+    }
+    if type(value) is not type(default):
+        raise StrlibError(f"{name} must be {kinds[type(default)]}, not {value!r}")
+
+
 def require(module: str, extra: str) -> None:
     if find_spec(module) is None:
         raise StrlibError(f'this needs the {extra} extra: pip install ".[{extra}]"')

@@ -1,5 +1,6 @@
 """Where things are kept, and how they are written safely."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -15,6 +16,8 @@ PACKAGE = Path(__file__).resolve().parent
 BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
 NOTEBOOKS = BUNDLED / "notebooks"
 DATA = BUNDLED / "data"
+FAILURES = "failures.txt"  # In a notebook's folder, a line for each system that failed.
+MODEL_HEADER = "strlib-model.json"  # The first member of a saved model's zip archive.
 
 
 def cache_folder(name: str) -> Path:
@@ -42,6 +45,17 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def begins_as_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(100)
+    return start.startswith(b"PK") and MODEL_HEADER.encode() in start
 
 
 def resolve(path: str) -> Path:

@@ -41,7 +41,7 @@ def as_call(name: str, settings: Mapping[str, object]) -> str:
 def listed(items: str | Iterable[str]) -> list[str]:
     """The items of a list, or of a text in which commas outside brackets part them."""
     if not isinstance(items, str):
-        return list(items)
+        return list(map(str, items))
     parts, depth = [""], 0
     for piece in re.findall(rf"(?<=[=,(\[ ])(?:{QUOTED})|.", items, re.DOTALL):
         depth += (piece == "(") - (piece == ")")
@@ -52,14 +52,25 @@ def listed(items: str | Iterable[str]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def parse_assignments(listed: str, form: str) -> dict[str, str]:
-    """A mapping in the text form `a=1;b=2`."""
-    mapping = {}
-    for item in filter(None, re.split(r";(?=[^;=/\\]+=)", listed)):
-        name, _, value = item.partition("=")
-        if not name or not value or name.strip() in mapping:
-            raise StrlibError(f"{form}, with each name once; got {item!r}")
-        mapping[name.strip()] = value
+def assignment(text: str) -> tuple[str, str] | None:
+    """The two sides of `NAME=VALUE`. An equals sign in a system's settings or in a path is none."""
+    found = re.fullmatch(r"([^=(/\\]+)=(.+)", text, re.DOTALL)
+    return (found[1].strip(), found[2]) if found else None
+
+
+def assignments(items: str | Iterable[str] | Mapping[str, Any]) -> dict[str, str]:
+    """From a mapping, from a list of `NAME=VALUE`, or from the text `a=1;b=2`."""
+    if isinstance(items, Mapping):
+        return {name: str(value) for name, value in items.items()}
+    mapping: dict[str, str] = {}
+    for item in filter(
+        None, re.split(r";(?=[^;=/\\]+=)", items) if isinstance(items, str) else items
+    ):
+        if not (sides := assignment(item)) or sides[0] in mapping:
+            raise StrlibError(
+                f"expected NAME=FOLDER or NAME=VALUE, with each name once; got {item!r}"
+            )
+        mapping[sides[0]] = sides[1]
     return mapping
 
 
@@ -68,11 +79,16 @@ def slug(name: str) -> str:
     return re.sub(r"[\x00-/:-@\[-`{-\x7f]+", "-", name).strip("-") or "pairs"
 
 
+def shortened(name: str) -> str:
+    """A file's name may have only so many bytes."""
+    return name.encode(errors="replace")[:60].decode(errors="ignore")
+
+
 def distinct_slugs(names: Iterable[str]) -> dict[str, str]:
     """A folder's name for each, distinct even where case is ignored. The first keeps its own."""
     folders: dict[str, str] = {}
     for name in dict.fromkeys(names):
-        folder = slug(name)[:60]
+        folder = shortened(slug(name))
         if folder != slug(name) or folder.casefold() in map(str.casefold, folders.values()):
             folder += f"-{zlib.crc32(name.encode(errors='replace')):08x}"
         folders[name] = folder

@@ -128,14 +128,14 @@ def as_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
-def as_text(points: np.ndarray) -> str:
+def from_points(points: np.ndarray) -> str:
     return points.astype(np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
 
 
 @cache
 def nfc_traits() -> np.ndarray:
     """Each code point's combining class and flags, by Python's own Unicode data."""
-    alphabet = as_text(np.arange(TABULATED))
+    alphabet = from_points(np.arange(TABULATED))
     traits = np.fromiter(map(unicodedata.combining, alphabet), np.uint16, TABULATED)
     # Hangul syllables decompose by rule, so Unicode lists no parts for them.
     traits[HANGUL_CONSONANTS] = traits[HANGUL_SYLLABLES] = LEADS

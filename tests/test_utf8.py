@@ -8,16 +8,16 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from strlib.utf8 import Texts, _doubtful, as_text, decode, nfc, nfc_traits, to_nfc
+from strlib.utf8 import Texts, _doubtful, decode, from_points, nfc, nfc_traits, to_nfc
 
-EVERY_CHARACTER = as_text(np.arange(sys.maxunicode + 1))
+EVERY_CHARACTER = from_points(np.arange(sys.maxunicode + 1))
 COMPOSABLE = "aeéẹ\u0301\u0316\u0323\u0344\u0b47\u0b3e\u0dd9\u0dcf\u0dca"
 COMPOSABLE += "\u0f71\u0f73\u093cनड각가\u1100\u1161\u11a8"
 
 
 def test_every_code_point_is_decoded():
     points, spans = decode([Texts.of([EVERY_CHARACTER, ""]), Texts.of(["é", "\ud800"])])
-    assert [as_text(points[a:b]) for a, b in spans] == [EVERY_CHARACTER, "é", "", "\ud800"]
+    assert [from_points(points[a:b]) for a, b in spans] == [EVERY_CHARACTER, "é", "", "\ud800"]
 
 
 @settings(max_examples=300)

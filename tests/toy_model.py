@@ -24,14 +24,16 @@ def tokens(text):
 
 def stand_in(monkeypatch):
     def of_pairs(encoder, pairs):
-        for at, pair in enumerate(pairs):
-            yield at, Entry(layers.summarise(*map(tokens, pair)), 1, 0, False)
+        for pair in dict.fromkeys(pairs):
+            yield pair, Entry(layers.summarise(*map(tokens, pair)), 1, 0, False)
 
     def of_texts(encoder, texts):
         vectors = (tokens(text).vectors[-1].mean(axis=0, dtype=np.float32) for text in texts)
         return [Entry(vector, 1, 0, False) for vector in vectors]
 
-    monkeypatch.setattr(sources, "locate", lambda name, revision=None: sources.Source(name, "toy"))
-    monkeypatch.setattr(layers, "_entries", of_pairs)
+    monkeypatch.setattr(
+        sources, "locate", lambda name, revision=None: sources.ModelSource(name, "toy")
+    )
+    monkeypatch.setattr(Encoder, "_summaries", of_pairs)
     monkeypatch.setattr(Encoder, "_entries", of_texts)
     monkeypatch.setattr(Encoder, "missing", lambda encoder, texts: [])

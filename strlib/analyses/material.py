@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from strlib.evaluation import Experiment
-from strlib.stats.recurrence import Texts, standard_errors
+from strlib.stats.recurrence import TextPairs, standard_errors
 from strlib.systems import relatedness
 
 FEATURES = {
@@ -81,7 +81,7 @@ def percentiles(values: pd.Series) -> pd.Series:
 
 
 def band_means(
-    by: pd.Series, values: pd.Series, texts: Texts | None = None, bands: int = 5
+    by: pd.Series, values: pd.Series, texts: TextPairs | None = None, bands: int = 5
 ) -> pd.DataFrame:
     """The mean of `values` in bands of `by`, with a 95% t interval. Tied pairs share a band."""
     from scipy.special import stdtrit

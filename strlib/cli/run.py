@@ -26,4 +26,4 @@ def main(arguments: Namespace) -> int:
                 "the disk is full (no space left on device): make room, and the run will resume"
             ) from error
         raise
-    return int(any(outcome.status == "failed" for _, outcome in finished))
+    return int(any(outcome.has_failed for _, outcome in finished))

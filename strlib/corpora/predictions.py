@@ -85,10 +85,12 @@ class Predictions:
             "language": ("", "") not in self.origins,
         }
         for role in theirs.columns.intersection(GROUPS):
-            if len(own := _rows_of(theirs, role, wanted[role])):
+            own = _rows_of(theirs, role, wanted[role])
+            is_divided = len(corpus.parts) > 1 and (role in ours or isinstance(part.rows, slice))
+            if is_divided or (len(own) and len(theirs) > len(ours)):
                 theirs, known[role] = own, True
-            elif role in ours or len(corpus.parts) > 1:
-                raise nothing
+        if theirs.empty:
+            raise nothing
         for role in sorted(known, key=lambda role: not known[role]):
             is_divided = role in ours and len(ours[role].cat.categories) > 1
             own = _rows_of(ours, role, wanted[role]) if is_divided else ours

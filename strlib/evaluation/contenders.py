@@ -1,6 +1,6 @@
 """What is compared, by name: systems, and predictions that were made elsewhere."""
 
-import re
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from strlib import systems
 from strlib.corpora.predictions import Predictions
 from strlib.errors import StrlibError
 from strlib.files import resolve
-from strlib.names import parse_assignments, slug
+from strlib.names import assignment, slug
 from strlib.reading.columnar import is_column
 from strlib.reading.formats import SUFFIXES
 
@@ -18,7 +18,7 @@ def is_prediction_file(system: Any) -> bool:
     if not isinstance(system, str | Path):
         return False
     path = Path(system).expanduser()
-    if path.is_file():
+    if os.path.isfile(path):
         return system not in systems.SYSTEMS and not systems.is_built_in(str(system))
     return path.suffix.lower() in SUFFIXES and "=" not in str(system)
 
@@ -41,20 +41,17 @@ def by_name(given: Any, split: str = "") -> dict[str, Any]:
     return named
 
 
-def find_submissions(listed: str) -> dict[str, Predictions]:
-    """The test predictions behind `NAME=FOLDER;NAME=FOLDER`."""
-    folders = parse_assignments(listed, "a submission is NAME=FOLDER").items()
-    teams = [Predictions.in_folder(slug(name), resolve(folder), "test") for name, folder in folders]
+def find_submissions(folders: dict[str, str]) -> dict[str, Predictions]:
+    """Each team's test predictions, from its folder."""
+    teams = [Predictions.in_folder(slug(name), resolve(folders[name]), "test") for name in folders]
     return {name: track for team in teams for name, track in team.items()}
 
 
 def _with_name(system: Any) -> tuple[str, Any]:
     if _is_in_memory(system):
         raise StrlibError("predictions need a name: pass {name: predictions}")
-    assignment = isinstance(system, str) and re.fullmatch(r"([^=(]+)=(.+)", system, re.DOTALL)
-    if assignment and not Path(system).exists():
-        name, rest = assignment.groups()
-        return name, Path(rest) if Path(rest).is_dir() else rest
+    if isinstance(system, str) and (sides := assignment(system)) and not os.path.exists(system):
+        return sides
     return systems.name_of(system), system
 
 
@@ -65,7 +62,7 @@ def _tracks(name: str, system: Any, split: str) -> dict[str, Any]:
     if is_prediction_file(system):
         return {name: Predictions(name, {("", ""): system}, split)}
     is_path = isinstance(system, str | Path) and system not in systems.SYSTEMS
-    if is_path and (folder := Path(system).expanduser()).is_dir():
+    if is_path and os.path.isdir(folder := Path(system).expanduser()):
         return Predictions.in_folder(name, folder, split)
     return {name: system}
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,14 @@ from strlib import corpora, systems
 from strlib.corpora import Corpus
 from strlib.corpora.predictions import Predictions
 from strlib.errors import NotApplicable, StrlibError
+from strlib.names import parse_call
 from strlib.stats import RESAMPLES, has_ranking
+
+
+class Run(NamedTuple):
+    system: systems.System  # As it was when it predicted.
+    scores: np.ndarray  # For every pair of the split.
+    account: str = ""  # How predictions from elsewhere were read and joined.
 
 
 class Experiment:
@@ -33,8 +40,7 @@ class Experiment:
         self._loaded: dict[str, pd.DataFrame] = {}
         scored = (each for each in reversed(self.splits) if self.is_scored(each))
         self.split = split or next(scored, self.splits[-1])  # The one that is evaluated.
-        self._joins: list[str] = []  # How each file of predictions was read and joined.
-        self._kept: dict[tuple[object, str], tuple[Any, systems.System, np.ndarray]] = {}
+        self._built_in_runs: dict[tuple[str, str], Run] = {}
 
     def load(self, split: str = "") -> pd.DataFrame:
         """Every pair of a split, scored or not. An empty `split` is always the evaluated one."""
@@ -69,7 +75,7 @@ class Experiment:
     def account(self, split: str = "") -> list[str]:
         """Lines that say what was taken from each file, and what was left out."""
         pairs = self.load(split)
-        lines = [pairs.attrs["read"], *self._joins]
+        lines = [pairs.attrs["read"]]
         if unscored := pairs["score"].isna().sum():
             lines.append(
                 f"{unscored:,} of {len(pairs):,} pairs have no gold score and are left out"
@@ -99,32 +105,35 @@ class Experiment:
         return pd.concat(tables).dropna(subset="score").reset_index(drop=True)
 
     def fitted(self, system: Any, split: str = "") -> systems.System:
-        """A system, named in any way, as it was when it predicted `split`."""
-        return self._run(system, split or self.split)[0]
+        return self.run(system, split).system
 
     def predict_all(self, system: Any, split: str = "") -> np.ndarray:
         """Its score for every pair of a split."""
-        return self._run(system, split or self.split)[1]
+        return self.run(system, split).scores.copy()
 
     def predict(self, system: Any, split: str = "") -> np.ndarray:
         """Its scores for the scored pairs only, as in `pairs`."""
-        scores = self.predict_all(system, split)[self.load(split)["score"].notna().to_numpy()]
+        return self.of_scored(self.run(system, split), split)
+
+    def of_scored(self, run: Run, split: str = "") -> np.ndarray:
+        scores = run.scores[self.load(split)["score"].notna().to_numpy()]
         if len(scores) and scores.min() == scores.max():
             raise NotApplicable(f"its scores are constant (always {scores[0]:g}), so rank nothing")
         return scores
 
-    def _run(self, system: Any, split: str) -> tuple[systems.System, np.ndarray]:
-        key = system if isinstance(system, str) else id(system), split
-        if key not in self._kept:  # The system is kept too, so that its id stays its own.
-            self._kept[key] = system, *self._predict(system, split)
-        return self._kept[key][1:]
+    def run(self, system: Any, split: str = "", name: str = "") -> Run:
+        """Fit and predict afresh. Only a built-in name is sure to give the same again."""
+        split = split or self.split
+        if not (isinstance(system, str) and parse_call(system)[0] in systems.SYSTEMS):
+            return self._run(system, split, name)
+        if (system, split) not in self._built_in_runs:
+            self._built_in_runs[system, split] = self._run(system, split, name)
+        return self._built_in_runs[system, split]
 
-    def _predict(self, system: Any, split: str) -> tuple[systems.System, np.ndarray]:
+    def _run(self, system: Any, split: str, name: str) -> Run:
         pairs = self.load(split)
         if isinstance(system, Predictions):
-            scores, account = system.join(self.corpus, self.language, split)
-            self._joins.append(account)
-            return systems.System(), scores
+            return Run(systems.System(), *system.join(self.corpus, self.language, split))
         if "text1" not in pairs:
             raise StrlibError(
                 f"{self.name} has gold scores but no texts. Put both in one table, or score the "
@@ -132,9 +141,9 @@ class Experiment:
                 + self.corpus.options.spell("text1", "text2")
             )
         made = systems.create(system, self.encoder, self.seed, self.language)
-        if made.needs_labels and not made.learned:
-            train = self.training(split, made)
-            if not isinstance(system, str | type):
-                made = systems.unfitted_copy(made, self.language)
-            systems.learn(made, train)
-        return made, systems.predict(made, pairs["text1"], pairs["text2"])
+        must_learn = systems.has_own_fit(made) or (made.needs_labels and not made.learned)
+        if must_learn and not made.is_fitted:
+            made = systems.fitted_copy(system, made, self.training(split, made), self.language)
+        return Run(
+            made, systems.predict(made, pairs["text1"], pairs["text2"], name, pairs["pair_id"])
+        )

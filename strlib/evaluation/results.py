@@ -15,6 +15,7 @@ from strlib import __version__
 from strlib.errors import check_choice
 from strlib.evaluation import views
 from strlib.evaluation.comparison import DIFFERENCE, MEAN, Comparison
+from strlib.sharing import allow
 from strlib.stats import ALPHA, holm
 from strlib.stats.inference import NO_INTERVAL, difference
 
@@ -136,6 +137,9 @@ class Results:
 
     def __repr__(self) -> str:
         return views.as_text(self)
+
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
+        return {}, allow([repr(self)])
 
     def _repr_html_(self) -> str:
         return views.as_html(self)

@@ -1,19 +1,14 @@
 """Results for reading: in a terminal, in Jupyter and in a paper. Users' names stay text."""
 
-from __future__ import annotations
-
 import html
 import re
 import textwrap
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
 from strlib.evaluation.comparison import MEAN
 from strlib.stats import ALPHA
-
-if TYPE_CHECKING:
-    from strlib.evaluation.results import Results
 
 NO_MATH = "tex2jax_ignore mathjax_ignore"  # Or MathJax would typeset between two dollar signs.
 LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {mark: f"{{{mark}}}" for mark in "[]*`-"}
@@ -22,7 +17,7 @@ LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 LATEX |= {"'": r"\textquotesingle{}", '"': r"\texttt{\char34}"}
 
 
-def as_text(results: Results) -> str:
+def as_text(results: Any) -> str:
     tables = []
     for table in _tables(results):
         width = max(map(len, ["System", *table["System"]]))  # Names read best from the left.
@@ -33,12 +28,12 @@ def as_text(results: Results) -> str:
     return "\n\n".join([*tables, "\n".join(map(_wrapped, notes(results)))])
 
 
-def as_html(results: Results) -> str:
+def as_html(results: Any) -> str:
     tables = "".join(table.to_html(index=False, border=0) for table in _tables(results))
     return f'<div class="{NO_MATH}">{tables}<p>{html.escape(" ".join(notes(results)))}</p></div>'
 
 
-def as_latex(results: Results) -> str:
+def as_latex(results: Any) -> str:
     table = results.table
     is_best = table["spearman"] == table.groupby("language")["spearman"].transform("max")
     figures = table["spearman"].map("{:z.3f}".format).str.replace("-", "$-$")
@@ -69,7 +64,7 @@ def latex_text(text: str) -> str:
     return special.sub(lambda found: LATEX[found[0]], " ".join(text.split()))
 
 
-def notes(results: Results, in_paper: bool = False) -> list[str]:
+def notes(results: Any, in_paper: bool = False) -> list[str]:
     """Sentences that say what the numbers are, how they were tested, and which are missing."""
     table = results.table
     if table.empty:
@@ -94,7 +89,7 @@ def notes(results: Results, in_paper: bool = False) -> list[str]:
     return said + results.omissions()
 
 
-def _tables(results: Results) -> list[pd.DataFrame]:
+def _tables(results: Any) -> list[pd.DataFrame]:
     """Every score in a grid, if there are several languages; then the only one, or the mean."""
     if (table := results.table).empty:
         return []

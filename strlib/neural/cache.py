@@ -7,9 +7,9 @@ import hashlib
 import json
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,16 @@ class Cache:
         if stored[:4] != _checksum(path, body):
             return None
         return Entry(np.frombuffer(body, "<f4", offset=COUNTS.size), *COUNTS.unpack_from(body))
+
+    def look_up(self, keys: list[Any]) -> Generator[tuple[Any, Entry], None, list[Any]]:
+        """Yield each distinct text or pair that has an entry, and return the others."""
+        missing = []
+        for key in dict.fromkeys(keys):
+            if entry := self.get(key):
+                yield key, entry
+            else:
+                missing.append(key)
+        return missing
 
     def put(self, text: str | Pair, entry: Entry) -> None:
         path = self._path(text)

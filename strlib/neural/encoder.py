@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,17 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from strlib.errors import StrlibError, check_aligned, check_choice, require
+from strlib.errors import StrlibError, check_choice, require
 from strlib.names import as_call, parse_call
 from strlib.neural import layers, machine, sources
 from strlib.neural.cache import Cache, Entry, Pair
+from strlib.texts import as_list, as_lists
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
 MAX_UNKNOWN = 0.5  # Past this share of unknown tokens, a score says little about the text.
+MOST_IN_PASSING = 20_000  # Pairs. More are unlikely to be a study's, and would fill the disk.
+
+Compute = Callable[[list[Any]], Iterable[tuple[Any, Entry]]]
 
 
 class Encoder:
@@ -40,7 +44,7 @@ class Encoder:
         revision: str | None = None,
     ) -> None:
         given = {"prefix": prefix, "precision": precision, "revision": revision}
-        name, options = (str(name), {}) if os.path.isdir(name) else parse_call(str(name))  # noqa: PTH112
+        name, options = (str(name), {}) if os.path.isdir(name) else parse_call(str(name))
         options |= {key: value for key, value in given.items() if value is not None}
         for key, value in options.items():
             check_choice("encoder setting", key, given)
@@ -55,7 +59,7 @@ class Encoder:
         check_choice("precision", self._precision, ("bfloat16", "float32"))
 
     @cached_property
-    def source(self) -> sources.Source:
+    def source(self) -> sources.ModelSource:
         return sources.locate(self.name, self.options.get("revision"))
 
     @property
@@ -85,24 +89,45 @@ class Encoder:
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """One float32 row for each text."""
-        return self._vectors(self._entries(self._checked(texts)), "texts")
+        self.check_gives_vectors()
+        return self.vectors(self._entries(as_list("texts", texts)), "texts")
 
     def encode_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
         """The vectors of both sides, in an array of shape (2, pairs, width)."""
-        pairs = self.checked_pairs(texts1, texts2)
-        layers.summarise_in_passing(self, pairs)
-        vectors = self.encode(pair[side] for side in (0, 1) for pair in pairs)
-        return vectors.reshape(2, len(pairs), vectors.shape[1])
+        first, second = as_lists(texts1, texts2)
+        self.summarise_in_passing(list(zip(first, second, strict=True)))
+        vectors = self.encode(first + second)
+        return vectors.reshape(2, len(first), vectors.shape[1])
 
     def score_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> np.ndarray:
         """A cross-encoder's own score for each pair."""
         if not self.source.is_cross_encoder:
             raise StrlibError(f"{self.name} is not a cross-encoder: compare its vectors")
-        return self._vectors(self._entries(_pairs(texts1, texts2)), "pairs").ravel()
+        return self.vectors(
+            self._entries(list(zip(*as_lists(texts1, texts2), strict=True))), "pairs"
+        ).ravel()
+
+    def read_layers(self, texts1: Iterable[str], texts2: Iterable[str]) -> layers.Layers:
+        """What the model's layers say about one pair or more."""
+        self.check_gives_vectors()
+        pairs = list(zip(*as_lists(texts1, texts2), strict=True))
+        found, counts = layers.gather(pairs, self._summaries(pairs))
+        if len(counts) < len(pairs):
+            raise StrlibError(f"{self.name} has no layers to look into; choose a transformer")
+        self.check(_counts(counts), "pairs")
+        return found
+
+    def summarise_in_passing(self, pairs: list[Pair]) -> None:
+        """Summarise the pairs whose texts must be encoded anyway, so that none is passed twice."""
+        self.check_gives_vectors()
+        if len(pairs) <= MOST_IN_PASSING and (new := set(self.missing(chain(*pairs)))):
+            for _ in self._summaries(pairs, only=new):
+                pass
 
     def tokens(self, texts: Iterable[str]) -> pd.DataFrame:
         """For each text: its `tokens`, how many are `unknown`, and whether it was `truncated`."""
-        return _counts(self._entries(self._checked(texts)))
+        self.check_gives_vectors()
+        return _counts(self._entries(as_list("texts", texts)))
 
     def missing(self, texts: Iterable[str]) -> list[str]:
         """The distinct texts that are not in the cache."""
@@ -120,61 +145,62 @@ class Encoder:
             model = self.settings()["model"]  # Not a path, since notebooks keep their warnings.
             _warn_once(f"{model} read only the start of {cut:,} of {len(counts):,} {unit}")
 
-    def checked_pairs(self, texts1: Iterable[str], texts2: Iterable[str]) -> list[Pair]:
-        self._checked([])
-        return _pairs(texts1, texts2)
-
-    @contextmanager
-    def loaded(self) -> Iterator[Any]:
-        """The model itself, once the machine has room for this process to run it."""
-        with machine.turn() as queued:
-            yield _load(self.source, self.precision, self.prefix)
-        if queued:  # The machine is crowded, so its memory is worth more than a quick next call.
-            _load.cache_clear()
-
-    def embed(self, model: Any, texts: list[Any]) -> Iterator[tuple[Any, Entry]]:
-        """Pass texts through the loaded model, and cache those that the cache lacks."""
-        stored = Cache(self.settings())
-        for text, entry in model.embed(texts):
-            if not np.isfinite(entry.vector).all():
-                raise sources.cannot("use", self.name, "it gives numbers that are not finite")
-            if stored.get(text) is None:
-                stored.put(text, entry)
-            yield text, entry
-
-    def progress(self, total: int, unit: str) -> tqdm:
-        """A bar that is drawn only for work that lasts long enough to wonder about."""
-        label = Path(self.name).name
-        return tqdm(desc=label, total=total, unit=f" {unit}", leave=False, mininterval=1, delay=5)
-
-    def _checked(self, texts: Iterable[str]) -> list[str]:
-        texts = _texts(texts)
+    def check_gives_vectors(self) -> None:
         if self.source.is_cross_encoder:
             raise StrlibError(
                 f"{self.name} is a cross-encoder, which scores pairs and gives no vectors: "
                 "use it with the system cosine"
             )
-        return texts
 
-    def _vectors(self, entries: list[Entry], unit: str) -> np.ndarray:
+    def vectors(self, entries: list[Entry], unit: str) -> np.ndarray:
         if not entries:
             return np.empty((0, 0), np.float32)
         self.check(_counts(entries), unit)
         return np.stack([entry.vector for entry in entries])
 
+    def cached(
+        self, keys: list[Any], compute: Compute, **settings: object
+    ) -> Iterator[tuple[Any, Entry]]:
+        """Each distinct key with its entry, from the cache or else computed and stored."""
+        stored = Cache(self.settings() | settings)
+        if not (missing := (yield from stored.look_up(keys))):
+            return
+        with machine.semaphore() as queued:
+            # Another process may have done some of them while this one waited.
+            missing = yield from stored.look_up(missing)
+            label = Path(self.name).name
+            with tqdm(desc=label, total=len(missing), leave=False, mininterval=1, delay=5) as bar:
+                for key, entry in compute(missing) if missing else ():
+                    if not np.isfinite(entry.vector).all():
+                        raise sources.cannot(
+                            "use", self.name, "it gives numbers that are not finite"
+                        )
+                    stored.put(key, entry)
+                    bar.update()
+                    yield key, entry
+        if queued:  # The machine is crowded, so its memory is worth more than a quick next call.
+            _load.cache_clear()
+
+    def _model(self) -> Any:
+        return _load(self.source, self.precision, self.prefix)
+
     def _entries(self, texts: list[Any]) -> list[Entry]:
-        stored = Cache(self.settings())
-        found = {text: entry for text in set(texts) if (entry := stored.get(text))}
-        if missing := [text for text in dict.fromkeys(texts) if text not in found]:
-            with self.loaded() as model:
-                # Another process may have encoded some of them while this one waited.
-                found |= {text: entry for text in missing if (entry := stored.get(text))}
-                missing = [text for text in missing if text not in found]
-                with self.progress(len(missing), "texts") as bar:
-                    for text, entry in self.embed(model, missing):
-                        found[text] = entry
-                        bar.update()
+        found = dict(self.cached(texts, lambda missing: self._model().embed(missing)))
         return [found[text] for text in texts]
+
+    def _summaries(
+        self, pairs: list[Pair], only: set[str] | None = None
+    ) -> Iterator[tuple[Pair, Entry]]:
+        """With `only`, no pair is encoded that has another text, unless the model remembers it."""
+
+        def compute(missing: list[Pair]) -> Iterable[tuple[Pair, Entry]]:
+            if not (model := self._model()).has_layers:
+                return ()
+            if only:
+                missing = list(filter(only.union(model.recent).issuperset, missing))
+            return layers.summaries(model, missing, Cache(self.settings()))
+
+        return self.cached(pairs, compute, layers=layers.LAYERS)
 
 
 def unknown_share(counts: pd.DataFrame) -> float:
@@ -185,31 +211,13 @@ def _counts(entries: list[Entry]) -> pd.DataFrame:
     return pd.DataFrame([entry[1:] for entry in entries], columns=Entry._fields[1:])
 
 
-def _texts(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise StrlibError("expected a list of texts, not one string")
-    texts = list(texts)
-    for at, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise StrlibError(f"texts[{at}] is {text!r:.40}, not a text")
-    return texts
-
-
-def _pairs(texts1: Iterable[str], texts2: Iterable[str]) -> list[Pair]:
-    check_aligned(texts1=texts1, texts2=texts2)
-    first, second = _texts(texts1), _texts(texts2)
-    if len(first) != len(second):
-        raise StrlibError(f"texts1 has {len(first):,} texts but texts2 has {len(second):,}")
-    return list(zip(first, second, strict=True))
-
-
 @cache
 def _warn_once(message: str) -> None:
     logging.getLogger(__name__).warning(message)
 
 
 @lru_cache(maxsize=2)  # `supervised` uses two encoders in turn.
-def _load(source: sources.Source, precision: str, prefix: str | None) -> Any:
+def _load(source: sources.ModelSource, precision: str, prefix: str | None) -> Any:
     tensorflow = sources.is_tensorflow(source.name)
     require(*("tensorflow", "use") if tensorflow else ("sentence_transformers", "neural"))
     sources.locate(source.name, source.revision)  # A folder may have changed since it was named.

@@ -43,7 +43,7 @@ def places() -> int:
 
 
 @contextmanager
-def turn() -> Iterator[bool]:
+def semaphore() -> Iterator[bool]:
     """Wait for a free place, and say whether there was a queue. A killed process frees its own."""
     folder = cache_folder("embeddings")
     locks = [filelock.FileLock(folder / f"{place}.lock") for place in range(places())]

@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 
 from strlib.neural.cache import Entry, Pair
 from strlib.neural.layers import LAYERS, Tokens
-from strlib.neural.sources import Source
+from strlib.neural.sources import ModelSource
 
 # Padded tokens in a batch. On a CPU, small batches stay in the processor's cache.
 TOKENS_PER_THREAD = 512
@@ -35,7 +35,7 @@ def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         start += size
 
 
-def load(source: Source) -> Any:
+def load(source: ModelSource) -> Any:
     """Prefer the files on disk: with no network, asking the hub about them takes minutes."""
     transformers.logging.disable_progress_bar()
     kind: Any = CrossEncoder if source.is_cross_encoder else SentenceTransformer
@@ -61,7 +61,7 @@ def _with_vocabulary(network: Any) -> Any:
 class Model:
     """An encoder of texts, or a cross-encoder of pairs, whose vector is its one score."""
 
-    def __init__(self, source: Source, precision: str, prefix: str | None) -> None:
+    def __init__(self, source: ModelSource, precision: str, prefix: str | None) -> None:
         self.network = network = load(source)
         self.is_cross_encoder = source.is_cross_encoder
         if self.is_cross_encoder and network.num_labels != 1:

@@ -9,7 +9,7 @@ from posixpath import join
 from typing import Any, NamedTuple
 
 from strlib.errors import StrlibError, require
-from strlib.files import cache_folder, write_text
+from strlib.files import begins_as_model, cache_folder, digest, write_text
 
 # In a notebook, importing the hub's client complains of a widget library that nothing here needs.
 warnings.filterwarnings("ignore", "IProgress not found")
@@ -20,21 +20,23 @@ TRANSFORMER_CONFIGS = ["config.json", "tokenizer_config.json"]
 MODULE_CONFIG = "sentence_bert_config.json"
 
 
-class Source(NamedTuple):
+class ModelSource(NamedTuple):
     name: str  # A folder, an address, or a hub name with its owner.
     revision: str  # Changes whenever the model does.
     is_cross_encoder: bool = False
 
 
-def locate(name: str, revision: str | None = None) -> Source:
+def locate(name: str, revision: str | None = None) -> ModelSource:
     """The model on this machine. The hub is asked only for what is not here yet."""
     if Path(name).is_dir():
-        source = Source(name, _content_hash(Path(name)), _is_cross_encoder(name, Path(name)))
+        source = ModelSource(name, _content_hash(Path(name)), _is_cross_encoder(name, Path(name)))
     elif is_tensorflow(name):
-        source = Source(name, name.rstrip("/").rpartition("/")[2])  # An address ends in a version.
+        source = ModelSource(
+            name, name.rstrip("/").rpartition("/")[2]
+        )  # An address ends in a version.
     else:
         name, snapshot = _from_hub(name, revision)
-        return Source(name, snapshot.name, _is_cross_encoder(name, snapshot))
+        return ModelSource(name, snapshot.name, _is_cross_encoder(name, snapshot))
     if revision not in (None, source.revision):
         raise StrlibError(f"the encoder {name!r} is at revision {source.revision}, not {revision}")
     return source
@@ -75,20 +77,23 @@ def _content_hash(folder: Path) -> str:
     files = {
         name: path
         for name, path in sorted(files.items())
-        if path.is_file() and path.suffix != ".md" and "/." not in f"/{name}"
+        if path.is_file()
+        and path.suffix != ".md"
+        and "/." not in f"/{name}"
+        and not begins_as_model(path)
     }
-    # The change time moves even when a copy preserves the modification time.
-    stamps = [(s.st_ino, s.st_size, s.st_ctime_ns) for s in map(Path.stat, files.values())]
+    # A copy may keep the modification time, and on Windows the other is the time of creation.
+    stamps = [
+        (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files.values())
+    ]
     note = cache_folder("revisions") / hashlib.sha256(repr([files, stamps]).encode()).hexdigest()
     with suppress(OSError):
         return note.read_text()
-    digest = hashlib.sha256()
-    for name, path in files.items():
-        with path.open("rb") as file:
-            digest.update(ascii(name).encode() + hashlib.file_digest(file, "sha256").digest())
+    contents = b"".join(ascii(name).encode() + bytes.fromhex(digest(files[name])) for name in files)
+    revision = hashlib.sha256(contents).hexdigest()[:16]
     with suppress(OSError):
-        write_text(note, digest.hexdigest()[:16])
-    return digest.hexdigest()[:16]
+        write_text(note, revision)
+    return revision
 
 
 def _from_hub(name: str, revision: str | None) -> tuple[str, Path]:

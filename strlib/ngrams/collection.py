@@ -1,7 +1,7 @@
-"""Name the n-grams of many texts at once.
+"""Intern the n-grams of many texts at once.
 
-The places where n-grams start are dealt into groups by their first symbol. Equal n-grams land in
-one group, so each group can be named alone: on its own thread, and within the processor's cache.
+The n-grams are partitioned into groups by their first symbol. Equal n-grams land in one group, so
+each group can be interned alone: on its own thread, and within the processor's cache.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ import numpy as np
 
 from strlib.compiled import Result, index, kernel, on_all_cores
 from strlib.errors import StrlibError
-from strlib.ngrams.hashing import home, key_of, table_size
+from strlib.ngrams.hashing import first_slot, key_of, table_size
 from strlib.ngrams.symbols import STOP, Symbols
 
 GROUPS = 32  # Fixed, so that the order of addition depends on neither the file nor the threads.
@@ -21,8 +21,8 @@ class Level(NamedTuple):
     """A group's n-grams of one length."""
 
     rows: np.ndarray  # Each occurrence, in order. High half: its text. Low half: its end.
-    names: np.ndarray  # Which n-gram each occurrence is: a place in `keys`.
-    keys: np.ndarray  # The distinct n-grams. A key's prefix is a name of the level before.
+    ids: np.ndarray  # Which n-gram each occurrence is: a place in `keys`.
+    keys: np.ndarray  # The distinct n-grams. A key's prefix is an id of the level before.
 
 
 class Collection:
@@ -41,12 +41,12 @@ class Collection:
         self.symbols = np.empty(self.offsets[-1], np.uint32)
         rows = np.empty(self.offsets[-1], np.int64)
 
-        def deal(number: int) -> np.ndarray:
+        def partition(number: int) -> np.ndarray:
             (values, offsets, _), start = parts[number], self.offsets[number]
             self.symbols[start : start + len(values)] = values
-            return _deal(values, offsets, start, first_texts[number], rows)
+            return _partition(values, offsets, start, first_texts[number], rows)
 
-        self.rows, self.bounds = rows, np.array(list(on_all_cores(deal, range(len(parts)))))
+        self.rows, self.bounds = rows, np.array(list(on_all_cores(partition, range(len(parts)))))
 
     def map(self, work: Callable[[Iterator[Level]], Result]) -> Iterator[Result]:
         """Apply `work` to the levels of each group, from the unigrams up."""
@@ -57,28 +57,28 @@ class Collection:
         rows = np.concatenate(
             [self.rows[begin:end] for begin, end in self.bounds[:, group : group + 2]]
         )
-        names, keys = np.full(len(rows), -1, np.int32), np.empty(len(rows), np.int64)
+        ids, keys = np.full(len(rows), -1, np.int32), np.empty(len(rows), np.int64)
         table, first = np.zeros(table_size(2 * len(rows)), np.uint32), 1
         for _ in range(self.longest):
-            if not len(rows := rows[: _lengthen(self.symbols, rows, names, keys)]):
+            if not len(rows := rows[: _lengthen(self.symbols, rows, ids, keys)]):
                 return
             if first + len(rows) >= 2**32:
                 table[:], first = 0, 1
-            distinct = _name(keys[: len(rows)], table, first, names)
+            distinct = _intern(keys[: len(rows)], table, first, ids)
             first += distinct
             if self.repeats is not None:
-                size, distinct = _drop_unique(rows, names, keys[:distinct], self.repeats)
+                size, distinct = _drop_unique(rows, ids, keys[:distinct], self.repeats)
                 rows = rows[:size]
-            yield Level(rows, names[: len(rows)], keys[:distinct].copy())
+            yield Level(rows, ids[: len(rows)], keys[:distinct].copy())
 
 
 @kernel
 def group_of(symbol: int) -> np.uint64:
-    return home(symbol, index(GROUPS - 1))
+    return first_slot(symbol, index(GROUPS - 1))
 
 
 @kernel
-def _deal(
+def _partition(
     symbols: np.ndarray, offsets: np.ndarray, start: int, first_text: int, rows: np.ndarray
 ) -> np.ndarray:
     """Fill `rows` from `start` on, group by group and in text order. Returns the groups' bounds."""
@@ -96,51 +96,51 @@ def _deal(
 
 
 @kernel
-def _lengthen(symbols: np.ndarray, rows: np.ndarray, names: np.ndarray, keys: np.ndarray) -> int:
-    """Give each named n-gram its next symbol, in place. Returns how many did not meet a STOP."""
+def _lengthen(symbols: np.ndarray, rows: np.ndarray, ids: np.ndarray, keys: np.ndarray) -> int:
+    """Give each n-gram its next symbol, in place. Returns how many did not meet a STOP."""
     for i in range(len(rows)):  # A loop of its own, so that many of these reads can wait at once.
         keys[i] = symbols[np.uint32(rows[i])]
     kept = index(0)
     for i in range(len(rows)):
         symbol = keys[i]
-        rows[kept], keys[kept] = rows[i] + 1, key_of(names[i], symbol)
+        rows[kept], keys[kept] = rows[i] + 1, key_of(ids[i], symbol)
         kept += index(symbol != STOP)
     return int(kept)
 
 
 @kernel
-def _name(keys: np.ndarray, table: np.ndarray, first: int, names: np.ndarray) -> int:
-    """Fill `names`, move the distinct keys to the front, and return how many there are.
+def _intern(keys: np.ndarray, table: np.ndarray, first: int, ids: np.ndarray) -> int:
+    """Fill `ids`, move the distinct keys to the front, and return how many there are.
 
-    Slots hold names counted from `first`, so those of earlier levels are as good as empty.
+    Slots hold ids counted from `first`, so those of earlier levels are as good as empty.
     """
     mask, lowest, distinct = index(len(table) - 1), index(first), index(0)
     for i in range(len(keys)):
         key = keys[i]
-        slot = home(key, mask)
+        slot = first_slot(key, mask)
         while table[slot] >= lowest and keys[table[slot] - lowest] != key:
             slot = (slot + index(1)) & mask
         if table[slot] < lowest:
             table[slot], keys[distinct] = lowest + distinct, key
             distinct += index(1)
-        names[i] = table[slot] - lowest
+        ids[i] = table[slot] - lowest
     return int(distinct)
 
 
 @kernel
 def _drop_unique(
-    rows: np.ndarray, names: np.ndarray, keys: np.ndarray, repeats: np.ndarray
+    rows: np.ndarray, ids: np.ndarray, keys: np.ndarray, repeats: np.ndarray
 ) -> tuple[int, int]:
     """Their extensions are unique too. Returns how many rows and keys are left, at the front."""
-    counts, renamed = np.zeros(len(keys), np.uint32), np.empty(len(keys), np.int32)
+    counts, new_ids = np.zeros(len(keys), np.uint32), np.empty(len(keys), np.int32)
     for i in range(len(rows)):
-        counts[np.uint32(names[i])] += repeats[index(rows[i] >> 32)]
+        counts[np.uint32(ids[i])] += repeats[index(rows[i] >> 32)]
     size = distinct = index(0)
-    for name in range(len(keys)):
-        renamed[name], keys[distinct] = distinct, keys[name]
-        distinct += index(counts[name] > 1)
+    for ngram_id in range(len(keys)):
+        new_ids[ngram_id], keys[distinct] = distinct, keys[ngram_id]
+        distinct += index(counts[ngram_id] > 1)
     for i in range(len(rows)):
-        old = np.uint32(names[i])
-        rows[size], names[size] = rows[i], renamed[old]
+        old = np.uint32(ids[i])
+        rows[size], ids[size] = rows[i], new_ids[old]
         size += index(counts[old] > 1)
     return int(size), int(distinct)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from strlib.errors import MAX_TEXT_LENGTH, StrlibError, check_choice
+from strlib.errors import MAX_TEXT_LENGTH, StrlibError, check_choice, check_type
 
 PAIRWISE_WEIGHTINGS = ("binary", "count", "log")
 CHOICES = {
@@ -18,14 +18,10 @@ BM25_K1, BM25_B = 1.2, 0.75  # The usual values: the paper does not give its own
 
 
 def check_types(settings: Any) -> None:
-    """Hold each field of a dataclass to the type of its default: the text "False" would be true."""
-    kinds = {bool: "True or False", int: "a whole number", str: "a text"}
     for field in fields(settings):
-        value, kind = getattr(settings, field.name), type(field.default)
-        if isinstance(value, np.generic):  # As a sweep over `np.arange` gives.
+        if isinstance(value := getattr(settings, field.name), np.generic):  # As `np.arange` gives.
             object.__setattr__(settings, field.name, value := value.item())
-        if type(value) is not kind:
-            raise StrlibError(f"{field.name} must be {kinds[kind]}, not {value!r}")
+        check_type(field.name, value, field.default)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""How the kernels name an n-gram exactly, without building a string.
+"""How the kernels intern an n-gram exactly, without building a string.
 
-An n-gram is (the name of its prefix, its last symbol), which fits one integer key. A hash table
-gives each key a name in turn. Whole keys are compared, so two n-grams never share a name.
+An n-gram is (the id of its prefix, its last symbol), which fits one integer key. A hash table
+gives each key an id in turn. Whole keys are compared, so two n-grams never share an id.
 """
 
 from typing import Any
@@ -16,7 +16,7 @@ SYMBOL_BITS = 21
 
 @kernel
 def key_of(prefix: Any, symbol: Any) -> Any:
-    """For one n-gram, or for arrays. The empty prefix is named -1, so a unigram is its own key."""
+    """For one n-gram, or for arrays. The empty prefix's id is -1, so a unigram is its own key."""
     return ((prefix + 1) << SYMBOL_BITS) + symbol
 
 
@@ -31,15 +31,9 @@ def is_bare_mark(key: Any) -> Any:
 
 
 @kernel
-def home(key: int, mask: np.uint64) -> np.uint64:
+def first_slot(key: int, mask: np.uint64) -> np.uint64:
     """Where the search for a key starts, in a table of `mask + 1` slots (Fibonacci hashing)."""
     return (index(key) * index(0x9E3779B97F4A7C15)) >> index(34) & mask
-
-
-@kernel
-def neither_zero(a: int, b: int) -> Any:
-    """`a and b` as one predictable branch: the compiler would make two unpredictable ones."""
-    return min(index(a), index(b)) > 0
 
 
 @kernel

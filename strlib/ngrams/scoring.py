@@ -2,39 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from strlib.compiled import on_all_cores
 from strlib.errors import StrlibError
-from strlib.ngrams import kernels, masks
+from strlib.ngrams import masks
 from strlib.ngrams.config import SATLAB, NgramConfig
-from strlib.ngrams.symbols import Sides, as_sides, chunks, to_symbols
+from strlib.ngrams.symbols import Sides, chunks, to_symbols
 from strlib.ngrams.vocabulary import Learned, Ngram, spell
 from strlib.ngrams.weights import Weighted, count_weights
-from strlib.utf8 import Column
+from strlib.texts import as_list, as_utf8
+from strlib.utf8 import Column, Texts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+BLOCK = 4_000_000  # Bytes to count at once, where a pair's score ignores the other pairs.
 
 
 def similarity(
     texts1: Column, texts2: Column, config: NgramConfig = SATLAB, learned: Learned | None = None
 ) -> np.ndarray:
     """One float64 score for each pair. Statistics come from `learned`, or else from these texts."""
-    sides = as_sides(texts1, texts2)
+    sides = as_utf8(texts1, texts2)
     if not config.pairwise:
-        return _measure(Weighted(sides, config, learned).sums, len(texts1), config)
-    return np.concatenate([*on_all_cores(lambda each: _within_pairs(each, config), chunks(sides))])
+        return _by_counting(Weighted(sides, config, learned))
+    scores = np.full(len(sides[0]), np.nan)
+    if masks.suits(config):
+        scores = np.concatenate(
+            [*on_all_cores(lambda each: _by_masks(each, config), chunks(sides))]
+        )
+    if len(rest := np.flatnonzero(np.isnan(scores))):
+        if len(rest) < len(scores):
+            sides = [Texts.of(side[row] for row in rest) for side in sides]
+        blocks = (Weighted(block, config) for block in chunks(sides, BLOCK))
+        scores[rest] = np.concatenate(list(map(_by_counting, blocks)))
+    return scores
 
 
 def vectors(texts: Column, config: NgramConfig = SATLAB) -> csr_array:
     """A row of weights for each text. Columns are n-grams, and match only within one call."""
     from scipy.sparse import csr_array, diags_array
 
-    _, pairs, numbers, weights = Weighted(as_sides(texts), config).entries()
+    _, pairs, numbers, weights = Weighted(
+        [Texts.of(texts := as_list("texts", texts))], config
+    ).entries()
     entry, side = weights.nonzero()
     ngrams, columns = np.unique(numbers[entry], return_inverse=True)
     places = 2 * pairs[entry] + side, columns
@@ -53,7 +67,7 @@ def contributions(
             "a Euclidean distance without a norm also depends on the n-grams that are not shared, "
             "so it cannot be split over those that are"
         )
-    tries, _, numbers, weights = Weighted(as_sides([text1], [text2]), config, learned).entries()
+    tries, _, numbers, weights = Weighted(as_utf8([text1], [text2]), config, learned).entries()
     if config.norm == "l2" or config.measure == "cosine":
         weights *= ratio(1, np.linalg.norm(weights, axis=0))
     dice = config.measure == "dice"
@@ -62,35 +76,30 @@ def contributions(
     return {ngrams[number]: share for number, share in zip(numbers, shares, strict=True) if share}
 
 
-def _within_pairs(sides: Sides, config: NgramConfig) -> np.ndarray:
-    symbols = to_symbols(sides, config)
-    settings = (config.shortest, config.longest, count_weights([symbols], config))
-    skipped = masks.WIDEST if masks.suits(config) else 0
-    widest = np.diff(symbols.offsets[::2]).max(initial=0)
-
-    def sums(scales: np.ndarray, dice: bool) -> np.ndarray:
-        found = np.zeros((len(sides[0]), 3))
-        if skipped:
-            masks.sum_short_pairs(symbols.values, symbols.offsets, *settings, found)
-        if widest > skipped:
-            room = kernels.workspace(widest)
-            kernels.sum_within_pairs(*symbols, *settings, scales, dice, skipped, *room, found)
-        return found
-
-    return _measure(sums, len(sides[0]), config)
+def _by_masks(sides: Sides, config: NgramConfig) -> np.ndarray:
+    """NaN for a pair that is too wide."""
+    symbols, sums = to_symbols(sides, config), np.zeros((len(sides[0]), 3))
+    weights = count_weights([symbols], config)
+    masks.sum_short_pairs(
+        symbols.values, symbols.offsets, config.shortest, config.longest, weights, sums
+    )
+    return np.where(
+        np.diff(symbols.offsets[::2]) > masks.WIDEST, np.nan, _from_products(sums, config)
+    )
 
 
-def _measure(
-    sums: Callable[[np.ndarray, bool], np.ndarray], pairs: int, config: NgramConfig
-) -> np.ndarray:
-    """Finish a measure from `sums(scale of each text, is it for Dice)`."""
-    scales = np.ones(2 * pairs)
-    if config.measure == "dice":
-        if config.norm == "l2":  # A minimum cannot be rescaled afterwards, so find the norms first.
-            scales = ratio(1, np.sqrt(sums(scales, False)[:, kernels.SIZE1 :].ravel()))
-        shared, size1, size2 = sums(scales, True).T
-        return ratio(2 * shared, size1 + size2)
-    dot, square1, square2 = sums(scales, False).T
+def _by_counting(weighted: Weighted) -> np.ndarray:
+    config, scales = weighted.config, np.ones(2 * weighted.pairs)
+    if config.measure != "dice":
+        return _from_products(weighted.sums(scales, dice=False), config)
+    if config.norm == "l2":  # A minimum cannot be rescaled afterwards, so find the norms first.
+        scales = ratio(1, np.sqrt(weighted.sums(scales, dice=False)[:, 1:].ravel()))
+    shared, size1, size2 = weighted.sums(scales, dice=True).T
+    return ratio(2 * shared, size1 + size2)
+
+
+def _from_products(sums: np.ndarray, config: NgramConfig) -> np.ndarray:
+    dot, square1, square2 = sums.T
     if config.measure == "euclidean" and config.norm == "none":
         return 1 - (square1 + square2 - 2 * dot) / 2
     # Between unit vectors d² = 2 - 2 cos, so 1 - d²/2 is the cosine.

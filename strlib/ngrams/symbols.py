@@ -14,16 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from strlib.compiled import index, kernel
-from strlib.errors import StrlibError
 from strlib.ngrams.config import NgramConfig
 from strlib.utf8 import (
     CHANGES,
     TABULATED,
-    Column,
     Texts,
     as_points,
-    as_text,
     decode_normalised,
+    from_points,
     nfc_traits,
     to_nfc,
 )
@@ -41,13 +39,6 @@ class Symbols(NamedTuple):
     values: np.ndarray
     offsets: np.ndarray  # Text i is values[offsets[i] : offsets[i + 1]].
     ngram_counts: np.ndarray  # How many n-grams each text holds, repeats included.
-
-
-def as_sides(*columns: Column) -> Sides:
-    sides = list(map(Texts.of, columns))
-    if len(sides[0]) != len(sides[-1]):
-        raise StrlibError(f"texts1 has {len(sides[0]):,} texts but texts2 has {len(sides[1]):,}")
-    return sides
 
 
 def chunks(sides: Sides, size: int = CHUNK, most: int = 2**32) -> list[Sides]:
@@ -79,7 +70,7 @@ def _tables(lowercase: bool) -> tuple[np.ndarray, np.ndarray]:
     """For each code point: what it is read as, and its traits for the quick check."""
     read_as, traits = AS_TYPED.copy(), nfc_traits().copy()
     if lowercase:
-        read_as[:] = as_points(as_text(read_as).replace("İ", "I").lower())
+        read_as[:] = as_points(from_points(read_as).replace("İ", "I").lower())
         # These two lower-case by context or into two characters, which a table cannot do.
         traits[as_points("Σİ")] |= CHANGES
     return read_as, traits

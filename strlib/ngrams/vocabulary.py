@@ -1,8 +1,8 @@
 """N-grams that outlast the texts that they came from.
 
-A trie is a list of arrays of keys, one for each length, as `Collection` names them. A vocabulary is
-one sorted array of keys, in which a prefix is named by its place. Being sorted, it can be searched
-without building anything, and it shows nothing of the order of the texts.
+A trie is a list of arrays of keys, one for each length, as `Collection` interns them. A vocabulary
+is one sorted array of keys, in which a prefix's id is its position. Being sorted, it can be
+searched without building anything, and it shows nothing of the order of the texts.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ Trie = list[np.ndarray]
 Learned = dict[str, np.ndarray]  # The vocabulary as "ngrams", and what was counted.
 Ngram = tuple[int, ...]
 UNSEEN = np.iinfo(np.int64).max  # The last key of a vocabulary stands for all that it lacks.
-ROOT = np.array([-1])  # The name of the empty prefix.
+ROOT = np.array([-1])  # The id of the empty prefix.
 
 
 def merge(tries: list[Trie], **counts: np.ndarray) -> Learned:
@@ -23,7 +23,7 @@ def merge(tries: list[Trie], **counts: np.ndarray) -> Learned:
     places, levels, size = [[ROOT] for _ in tries], [], 0
     for n in range(max(map(len, tries), default=0)):
         deep = [(trie[n], own) for trie, own in zip(tries, places, strict=True) if n < len(trie)]
-        keys = [_renamed(level, own[-1]) for level, own in deep]
+        keys = [_rekeyed(level, own[-1]) for level, own in deep]
         distinct, found = np.unique(np.concatenate(keys), return_inverse=True)
         for (_, own), part in zip(
             deep, np.split(found, np.cumsum(list(map(len, keys)))), strict=False
@@ -39,7 +39,7 @@ def merge(tries: list[Trie], **counts: np.ndarray) -> Learned:
 
 def look_up(keys: np.ndarray, prefix_places: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
     """The place of each key of one level of a trie, given those of the level before."""
-    wanted = _renamed(keys, prefix_places)
+    wanted = _rekeyed(keys, prefix_places)
     places = np.searchsorted(vocabulary, wanted)
     return np.where(vocabulary[places] == wanted, places, len(vocabulary) - 1)
 
@@ -61,6 +61,6 @@ def spell(tries: list[Trie]) -> Iterator[Ngram]:
             yield from ngrams
 
 
-def _renamed(keys: np.ndarray, prefix_places: np.ndarray) -> np.ndarray:
+def _rekeyed(keys: np.ndarray, prefix_places: np.ndarray) -> np.ndarray:
     prefixes, symbols = split(keys)
     return key_of(prefix_places[prefixes], symbols)

@@ -9,12 +9,11 @@ from strlib.compiled import index, kernel, on_all_cores
 from strlib.ngrams.collection import Collection, Level
 from strlib.ngrams.config import BM25_B, BM25_K1, NgramConfig
 from strlib.ngrams.hashing import is_bare_mark
-from strlib.ngrams.kernels import SHARED, SIZE1, SIZE2, terms
 from strlib.ngrams.symbols import Sides, Symbols, chunks, to_symbols
 from strlib.ngrams.vocabulary import ROOT, Learned, Trie, look_up, merge
 
 # An n-gram in a pair. Its count in the first text is the low half, and in the second the high half.
-TALLY = np.dtype([("pair", np.uint32), ("name", np.uint32), ("counts", np.uint64)])
+TALLY = np.dtype([("pair", np.uint32), ("ngram_id", np.uint32), ("counts", np.uint64)])
 SEEN = np.dtype([("text", np.uint32), ("tally", np.uint32), ("df", np.uint32)])
 
 
@@ -53,7 +52,7 @@ class Weighted:
         return merge([[keys for keys, _ in group] for group in groups], df=df) | self.totals
 
     def sums(self, scales: np.ndarray, dice: bool) -> np.ndarray:
-        """What the measures need, for each pair."""
+        """For each pair, what the measures need: what its texts share, and the size of each."""
 
         def sum_group(levels: Iterator[Level]) -> np.ndarray:
             sums = np.zeros((self.pairs, 3))
@@ -73,11 +72,11 @@ class Weighted:
         for levels in self.collection.map(lambda levels: levels):
             tries.append([])
             for keys, tallies, idf in self._with_idf(levels):
-                pairs, names = tallies["pair"], tallies["name"].astype(int)
+                pairs, ids = tallies["pair"], tallies["ngram_id"].astype(int)
                 weights = self.weights[np.column_stack(divmod(tallies["counts"], 2**32)[::-1])]
                 if len(self.saturations):
                     weights = _saturate(weights, self.saturations[2 * pairs[:, None] + [0, 1]])
-                found.append((pairs, names + size, weights * idf[names, None]))
+                found.append((pairs, ids + size, weights * idf[ids, None]))
                 tries[-1].append(keys)
                 size += len(keys)
         pairs, numbers, weights = map(np.concatenate, zip(*found, strict=True))
@@ -103,22 +102,24 @@ class Weighted:
 def _tally(level: Level) -> tuple[np.ndarray, np.ndarray]:
     """The tallies of a level's n-grams in each pair, and their document frequencies."""
     seen, tallies = np.zeros(len(level.keys), SEEN), np.empty(len(level.rows) + 1, TALLY)
-    return tallies[: _fill_tallies(level.rows, level.names, seen, tallies)], seen["df"]
+    return tallies[: _fill_tallies(level.rows, level.ids, seen, tallies)], seen["df"]
 
 
 @kernel
-def _fill_tallies(
-    rows: np.ndarray, names: np.ndarray, seen: np.ndarray, tallies: np.ndarray
-) -> int:
+def _fill_tallies(rows: np.ndarray, ids: np.ndarray, seen: np.ndarray, tallies: np.ndarray) -> int:
     size = index(0)
     for i in range(len(rows)):
-        text, ngram = index(rows[i]) >> index(32), seen[np.uint32(names[i])]
+        text, ngram = index(rows[i]) >> index(32), seen[np.uint32(ids[i])]
         # Each n-gram remembers its last text, counted from 2. Those of a pair differ in one bit.
         change = np.uint32(ngram.text ^ text + index(2))
         new = index(change > 1)
         place = ngram.tally + new * (size - ngram.tally)
         ngram.text, ngram.tally, ngram.df = text + index(2), place, ngram.df + (change > 0)
-        tallies[size].pair, tallies[size].name, tallies[size].counts = text >> index(1), names[i], 0
+        tallies[size].pair, tallies[size].ngram_id, tallies[size].counts = (
+            text >> index(1),
+            ids[i],
+            0,
+        )
         tallies[place].counts += index(1) << index(32) * (text & index(1))
         size += new
     return int(size)
@@ -142,13 +143,13 @@ def _sum(
 ) -> None:
     """`saturations` is empty except for BM25."""
     for i in range(len(tallies)):
-        pair, name = tallies[i].pair, tallies[i].name
+        pair, ngram_id = tallies[i].pair, tallies[i].ngram_id
         a, b = weights[np.uint32(tallies[i].counts)], weights[tallies[i].counts >> index(32)]
         if len(saturations):
             a, b = _saturate(a, saturations[2 * pair]), _saturate(b, saturations[2 * pair + 1])
+        a, b = a * idf[ngram_id], b * idf[ngram_id]
         if dice:
             a, b = a * scales[2 * pair], b * scales[2 * pair + 1]
-        both, left, right = terms(a * idf[name], b * idf[name], dice)
-        sums[pair, SHARED] += both
-        sums[pair, SIZE1] += left
-        sums[pair, SIZE2] += right
+        sums[pair, 0] += min(a, b) if dice else a * b
+        sums[pair, 1] += a if dice else a * a
+        sums[pair, 2] += b if dice else b * b

@@ -24,7 +24,7 @@ class Part(NamedTuple):
 
     words: Lists  # The words of each text.
     ngrams: Lists  # The n-grams of each word, repeats included...
-    unique: np.ndarray  # ...but for this many, which occur nowhere else and were left unnamed.
+    unique: np.ndarray  # ...but for this many, which occur nowhere else and were not interned.
 
 
 class Common(NamedTuple):
@@ -32,12 +32,12 @@ class Common(NamedTuple):
     means: np.ndarray  # ...and the geometric mean of their two counts.
 
 
-def name_ngrams(
-    sides: Sides, longest: int, rewrite: Callable[[str], str], name_all: bool
+def intern_ngrams(
+    sides: Sides, longest: int, rewrite: Callable[[str], str], intern_all: bool
 ) -> tuple[list[Trie], list[Part]]:
     """The texts' n-grams, numbered in the order of the tries. Characters are rewritten first.
 
-    In some scripts most n-grams occur only once, and unless `name_all` they are merely counted.
+    In some scripts most n-grams occur only once, and unless `intern_all` they are merely counted.
     """
 
     def find_words(chunk: Sides) -> tuple[Lists, Symbols, np.ndarray]:
@@ -48,22 +48,22 @@ def name_ngrams(
 
     found = on_all_cores(find_words, chunks(sides, most=cores()))
     words, symbols, repeats = zip(*found, strict=True)
-    collection = Collection(list(symbols), longest, None if name_all else np.concatenate(repeats))
+    collection = Collection(list(symbols), longest, None if intern_all else np.concatenate(repeats))
     # By start and by length; 0 where there is no n-gram, or a unique one.
-    names = np.zeros((len(collection.symbols) + BURST, longest), np.uint32)
+    ids = np.zeros((len(collection.symbols) + BURST, longest), np.uint32)
 
-    def name_group(levels: Iterator[Level]) -> Trie:
+    def intern_group(levels: Iterator[Level]) -> Trie:
         trie: Trie = []
         for level in levels:
-            _place(level.rows, level.names, sum(map(len, trie)), len(trie), names)
+            _note_ids(level.rows, level.ids, sum(map(len, trie)), len(trie), ids)
             trie.append(level.keys)
         return trie
 
-    tries = list(collection.map(name_group))
+    tries = list(collection.map(intern_group))
     firsts = np.cumsum([0, *(sum(map(len, trie)) for trie in tries)])
 
     def list_ngrams(number: int) -> Part:
-        (values, offsets, counts), own = symbols[number], names[collection.offsets[number] :]
+        (values, offsets, counts), own = symbols[number], ids[collection.offsets[number] :]
         ngrams = Lists(*_gather(values, offsets, firsts, own))
         return Part(words[number], ngrams, counts - np.diff(ngrams.offsets))
 
@@ -92,25 +92,25 @@ def sums(lists: Lists, worth: np.ndarray, times: np.ndarray | None = None) -> np
 
 
 @kernel
-def _place(rows: np.ndarray, own: np.ndarray, first: int, extra: int, names: np.ndarray) -> None:
+def _note_ids(rows: np.ndarray, own: np.ndarray, first: int, extra: int, ids: np.ndarray) -> None:
     """Note each n-gram of `extra` + 1 symbols at its start, numbered from 1 in its group."""
     for i in range(len(rows)):
-        names[np.uint32(rows[i] - extra - 1), index(extra)] = first + own[i] + 1
+        ids[np.uint32(rows[i] - extra - 1), index(extra)] = first + own[i] + 1
 
 
 @kernel
 def _gather(
-    symbols: np.ndarray, offsets: np.ndarray, firsts: np.ndarray, names: np.ndarray
+    symbols: np.ndarray, offsets: np.ndarray, firsts: np.ndarray, ids: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Number the n-grams across groups, and close up the gaps in `names`, in place."""
-    ngrams, ends, size = names.ravel(), np.zeros_like(offsets), index(0)
+    """Number the n-grams across groups, and close up the gaps in `ids`, in place."""
+    ngrams, ends, size = ids.ravel(), np.zeros_like(offsets), index(0)
     for word in range(len(offsets) - 1):
         for at in range(index(offsets[word]), index(offsets[word + 1] - 2)):
             first = firsts[group_of(symbols[at])] - 1
-            for n in range(index(symbols[at] == START), index(names.shape[1])):  # No bare mark.
-                name = names[at, n]
-                ngrams[size] = first + name
-                size += index(name > 0)
+            for n in range(index(symbols[at] == START), index(ids.shape[1])):  # No bare mark.
+                ngram_id = ids[at, n]
+                ngrams[size] = first + ngram_id
+                size += index(ngram_id > 0)
         ends[word + 1] = size
     return ngrams[: size + index(BURST)], ends  # A burst may read past the last word.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from strlib.compiled import ahead, index, kernel, on_all_cores, prefetch
-from strlib.ngrams.hashing import home, table_size
+from strlib.ngrams.hashing import first_slot, table_size
 from strlib.ngrams.symbols import IS_SPACE, Sides, chunks
 from strlib.utf8 import TABULATED, as_points, decode_normalised, nfc_traits
 
@@ -115,10 +115,10 @@ def _number(
     """
     mask, distinct, one = index(len(table) - 1), index(0), index(1)
     for place in range(len(numbers)):
-        prefetch(table, home(found[ahead(place, 24, len(numbers))].hash, mask))
-        prefetch(found, table[home(found[ahead(place, 12, len(numbers))].hash, mask)] - one)
+        prefetch(table, first_slot(found[ahead(place, 24, len(numbers))].hash, mask))
+        prefetch(found, table[first_slot(found[ahead(place, 12, len(numbers))].hash, mask)] - one)
         word = found[place]
-        slot = home(word.hash, mask)
+        slot = first_slot(word.hash, mask)
         while table[slot]:  # A word's number plus one.
             known = found[table[slot] - one]
             if known.hash == word.hash and known.length == word.length:

@@ -49,12 +49,17 @@ def as_cell(value: object) -> str:
     return "" if value is None else str(int(value) if isinstance(value, bool) else value)
 
 
-def as_strings(column: pa.ChunkedArray) -> pa.Array:
+def as_strings(column: pa.ChunkedArray, is_needed: bool = False) -> pa.Array:
     """An Arrow column of any type. A number keeps every digit, and a null is an empty cell."""
+    if pa.types.is_binary(column.type) and not is_needed:  # It may hold pictures, say.
+        with suppress(pa.ArrowInvalid):
+            return as_strings(column, is_needed=True)
+        return strings([""] * len(column))
     column.validate(full=True)  # Parquet's reader does not look at the bytes of a string.
-    if pa.types.is_nested(column.type) or pa.types.is_boolean(column.type):
-        return strings(map(as_cell, column.to_pylist()))
-    return column.cast(pa.large_string()).fill_null(strings([""])[0]).combine_chunks()
+    with suppress(pa.ArrowNotImplementedError):  # Lists and categories may have no cast.
+        if not (pa.types.is_boolean(column.type) or isinstance(column.type, pa.BaseExtensionType)):
+            return column.cast(pa.large_string()).fill_null(strings([""])[0]).combine_chunks()
+    return strings(map(as_cell, column.to_pylist()))
 
 
 def normalised(cells: pa.Array) -> pa.Array:

@@ -38,6 +38,11 @@ class Join:
             if is_called(each.name, PREDICTED) or (each.is_numeric and not each.is_index)
         ]
         key = predicted.roles.get("id")
+        for column in predicted.free if "id" not in predicted.settled else []:
+            if column.is_plain_index and not _counts_up(predicted.frame[column.key]):
+                key = (
+                    column if predicted.frame[column.key].is_unique else None
+                )  # Only its first rows are plain.
         try:
             if self.sides:
                 rows, self.how = self._by_texts(key)
@@ -78,7 +83,12 @@ class Join:
         likely: list[Column | int] = [
             each for each in columns if each is own or (each.is_index and key.is_index)
         ]
-        may_number_rows = not own or _counts_up(gold_ids) or (key.is_index and not likely)
+        may_number_rows = not own or _counts_up(gold_ids)
+        if key.is_index and "id" not in self.predicted.options:
+            # The gold may have been shuffled like the index, and then saved without its own.
+            may_number_rows = (
+                not likely and pd.to_numeric(ids, errors="coerce").is_monotonic_increasing
+            )
         if gold.id_is_inferred and _counts_up(ids):  # Programs number rows under these names.
             may_number_rows |= not likely or is_called(key.name, "pairid|index")
         likely += [way for way in readings if way not in columns and may_number_rows]
@@ -96,11 +106,12 @@ class Join:
             self.refuse(
                 f"its ids could be the gold's {' or '.join(choices)}: pass the option in brackets"
             )
-        problem = self._mismatch(gold_ids, ids, _find(gold_ids, ids))
+        problem = self._mismatch(gold_ids, ids, _find(gold_ids, ids)) or "they are only an index"
         if len(ids) == len(gold_ids):
             problem += f"; pass {self.spell(id='none')} {IN_ORDER}"
         if readings:
-            problem += f"; pass {gold.spell(id='none')} if they number the gold's rows"
+            both = f"{gold.spell(id='none')} with {self.spell(id=key.option)}"
+            problem += f"; pass {both} if they number the gold's rows"
         raise StrlibError(f"{self.predicted.name}: its ids do not match the gold pairs: {problem}")
 
     def _by_texts(self, key: Column | None) -> tuple[np.ndarray, str]:
@@ -177,8 +188,18 @@ class Join:
                         f"{column} has the gold's labels in another order; "
                         f"pass {both} to join by them, or {in_order}"
                     )
-            if column.is_index and not (alike or column.is_plain_index):
-                self.refuse(f"its index repeats, and is not the gold's; pass {in_order}")
+            if (
+                column.is_index
+                and not alike
+                and (self._names_other_rows() or not _counts_up(self.predicted.frame[column.key]))
+            ):
+                self.refuse(f"its index is not that of these pairs; pass {in_order}")
+
+    def _names_other_rows(self) -> bool:
+        """Whether 0, 1, 2... are just the rows of another language or split of the table."""
+        groups, count = self.gold.frame.filter(GROUPS), len(self.ours)
+        is_first = (groups == groups.iloc[0]).all(axis=1)
+        return is_first.sum() == is_first[:count].sum() == count and self.ours.index[0] > 0
 
     def _mismatch(self, ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> str:
         """What is missing, unknown or ambiguous. A whole language or split may be left out."""
@@ -220,7 +241,8 @@ class Join:
                         and is_met.any()
                     ):
                         copies.append(column)
-            find_prediction(predicted, self.candidates, copies, self.gold)
+            levels = {each: self.theirs[each.key].nunique() for each in self.candidates}
+            find_prediction(predicted, levels, copies, self.gold)
         self.refuse(
             ""
             if "score" in predicted.roles or predicted.questions

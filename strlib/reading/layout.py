@@ -46,7 +46,15 @@ class Layout:
 
     def take_named(self, role: str, patterns: list[str]) -> None:
         for pattern in patterns:
-            self.take(role, self.called(pattern))
+            # A nested key, such as "meta.id", may be about something else than the pair.
+            self.take(
+                role,
+                [
+                    each
+                    for each in self.called(pattern)
+                    if role in TEXTS or plain(each.name.rpartition(".")[0]) in ("", "pair")
+                ],
+            )
 
     def take_options(self) -> None:
         for role, option in ROLES.items():

@@ -40,7 +40,13 @@ def open_json(path: Path, options: Options) -> Source:
 
     # A pass of its own, since a key such as the score may first appear in the last record.
     first, second = (records(), records()) if by_line else [list(records())] * 2
-    keys = dict.fromkeys(chain.from_iterable(fields for _, fields in first))
+    seen = dict.fromkeys(chain.from_iterable(fields for _, fields in first))
+    # Keys may be as many as the records, as when each rater has one. Late ones need a known name.
+    keys = [
+        key
+        for at, key in enumerate(seen)
+        if at < 300 or isinstance(key, int) or not key or count_names([key])
+    ]
     unit, absent = "line" if by_line else "record", Absent()
     if all(isinstance(key, int) for key in keys):
         # Lists of values are rows as in CSV: they may have a header, and may shift.

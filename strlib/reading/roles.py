@@ -48,8 +48,11 @@ def _find_texts(layout: Layout, needed: bool, gold: Any) -> None:
     """Predictions' texts may also be known from being the gold's."""
     if "text" in layout.settled:
         return
-    for side in SIDES:
-        named = layout.called(ROLE_NAMES[side][0])
+    patterns = [ROLE_NAMES[side][0] for side in SIDES]
+    if layout.called(f"{names.TEXT}0"):
+        patterns = [f"{names.TEXT}0", patterns[0]]
+    for side, pattern in zip(SIDES, patterns, strict=True):
+        named = layout.called(pattern)
         # A column such as "doc1" may only number the documents.
         layout.take(
             side, [each for each in named if not each.is_codes] or (named if gold is None else [])
@@ -227,15 +230,15 @@ def _may_name_pairs(column: Column) -> bool:
 
 
 def find_prediction(
-    table: Table, candidates: list[Column], copies: list[Column], gold: Layout
+    table: Table, levels: dict[Column, int], copies: list[Column], gold: Layout
 ) -> None:
-    """`copies` are the candidates that repeat the gold scores."""
+    """`levels` is how many values each candidate has, and `copies` those that repeat the gold."""
     named, usual = table.called(names.PREDICTED), table.called(USUAL_PREDICTION)
     # In a copy of the gold table, its other columns are no predictions either.
     others = [each.name for each in gold.free if copies and each.name]
     found = [
         column
-        for column in candidates
+        for column in levels
         if column not in copies
         and (column in usual or column.name not in others)
         and (column in named or not mentions(column.name, "gold|human|true|truth"))
@@ -255,8 +258,8 @@ def find_prediction(
 
     found = [column for column in found if column in named or not is_aside(column)] or found
     # A constant cannot rank the pairs, and a decision gives way to the score behind it.
-    found = [column for column in found if column in named or len(set(column.cells)) > 1] or found
-    graded = [column for column in found if len(set(column.cells)) > 2]
+    found = [column for column in found if column in named or levels[column] > 1] or found
+    graded = [column for column in found if levels[column] > 2]
     if set(named) & set(graded) or (named and not graded):
         found = named
     elif graded and not graded[0].name and graded[0].has_fractions:

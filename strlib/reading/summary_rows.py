@@ -12,8 +12,9 @@ from strlib.reading.table import Cells, Table
 
 SUMMARY = (
     r"(?i)^(grand )?(totals?|sum|count|mean|average|avg|median|(min|max)(imum)?|std\.?( ?dev)?|sd"
-    r"|standard deviation|variance|pearson|spearman|correlation):?$"
+    r"|standard deviation|variance|pearson|spearman|correlation)"
 )
+SUMMARY_ALONE, SUMMARY_FIRST = f"{SUMMARY}:?$", f"{SUMMARY}([ :(]|$)"
 
 
 def without_summary(table: Table, wanted: list[Column], left_out: list[int]) -> Iterator[Cells]:
@@ -33,7 +34,7 @@ def without_summary(table: Table, wanted: list[Column], left_out: list[int]) -> 
             is_odd &= ~matches(found[column], r"\d")
         kept, words = len(lines), [found[column] for column in labels + texts if has_numbers]
         is_summary = is_odd & np.any(
-            [matches(each, SUMMARY) for each in words if is_odd.any()], axis=0
+            [matches(each, SUMMARY_ALONE) for each in words if is_odd.any()], axis=0
         )
         while kept and is_summary[kept - 1]:
             kept -= 1
@@ -44,11 +45,12 @@ def without_summary(table: Table, wanted: list[Column], left_out: list[int]) -> 
         if kept:
             last = [each[kept - 1].as_py() for each in words]
             is_bare = words and is_odd[kept - 1] and is_short(last) and lines[kept - 1] > 3
-            doubtful = (
-                lines[kept - 1]
-                if is_bare or (not texts and re.match(SUMMARY, "".join(last)))
-                else 0
+            is_lacking = not all(last[len(labels) :]) or (
+                not texts and any(each.is_codes for each in labels)
             )
+            pattern = SUMMARY_FIRST if is_lacking else SUMMARY_ALONE
+            is_named = (is_lacking or not texts) and any(re.match(pattern, cell) for cell in last)
+            doubtful = lines[kept - 1] if is_bare or is_named else 0
             yield lines[:kept], {column: found[column][:kept] for column in wanted}
     if doubtful:
         table.refuse(
@@ -57,5 +59,5 @@ def without_summary(table: Table, wanted: list[Column], left_out: list[int]) -> 
 
 
 def _may_label(column: Column) -> bool:
-    is_named = any(re.match(SUMMARY, cell) for cell in column.cells[-20:])
+    is_named = any(re.match(SUMMARY_ALONE, cell) for cell in column.cells[-20:])
     return is_named or bool(column.values and not (column.is_plain_index or column.could_be_scores))

@@ -144,7 +144,9 @@ class Table(Layout):
 
     def _cells(self, body: Any, column: Column) -> pa.Array:
         if not isinstance(body, list):
-            return pc.utf8_trim_whitespace(as_strings(body.column(column.position)))
+            return pc.utf8_trim_whitespace(
+                as_strings(body.column(column.position), column in self.roles.values())
+            )
         cells = list(map(itemgetter(column.position), body))
         if (
             self.source.names

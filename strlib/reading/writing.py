@@ -13,7 +13,7 @@ from strlib.reading.cells import matches
 FORMULA = r"=|[-+@].*[(|!]"
 
 
-def as_text(cells: Any) -> Any:
+def without_formulas(cells: Any) -> Any:
     """A pandas column of strings in which no cell is a formula."""
     return cells.str.replace(f"^({FORMULA})", r"'\1", regex=True)
 

@@ -1,4 +1,4 @@
-"""Copies of the notebooks for people: to edit, to hand out, or to commit."""
+"""Copies of the notebooks for people: to edit, or to hand out."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,6 @@ import nbformat
 from nbformat import NotebookNode
 
 from strlib.files import NOTEBOOKS, write_text
-from strlib.runner.notebook import code_digest
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 FOR_PEOPLE = ("answer", "check", "solution")  # The tags of cells that a run does not execute.
@@ -44,13 +43,6 @@ def copy_out(
     return written, kept
 
 
-def mark_as_ours(path: Path) -> None:
-    """Record a notebook's code in it, so that a run can tell it from a user's copy or edit."""
-    notebook = nbformat.read(path, 4)
-    notebook.metadata.setdefault("strlib", {})["code"] = code_digest(path, notebook)
-    write_text(path, nbformat.writes(notebook) + "\n")
-
-
 def with_plain_metadata(notebook: NotebookNode) -> NotebookNode:
     """Drop the times, paths and versions that running it has added."""
     notebook.metadata.pop("papermill", None)
@@ -62,17 +54,3 @@ def with_plain_metadata(notebook: NotebookNode) -> NotebookNode:
         own = cell.metadata.items()
         cell.metadata = {k: v for k, v in own if v != [] and k not in ("papermill", "execution")}
     return notebook
-
-
-def for_publishing(executed: Path) -> str:
-    """An executed notebook without whatever differs from run to run."""
-    notebook = nbformat.read(executed, 4)
-    # papermill's cell would override a reader's edits to the parameters above it.
-    notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "injected-parameters")]
-    for count, cell in enumerate((c for c in notebook.cells if c.get("execution_count")), start=1):
-        cell.execution_count = count
-        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-        for output in cell.outputs:
-            if "execution_count" in output:
-                output.execution_count = count
-    return nbformat.writes(notebook) + "\n"

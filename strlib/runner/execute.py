@@ -1,6 +1,7 @@
 """Execute jobs, each in a kernel of its own: on this machine's cores, or on a Dask cluster."""
 
 import errno
+import json
 import logging
 import os
 import shutil
@@ -20,17 +21,19 @@ from filelock import FileLock
 from nbformat import NotebookNode
 
 from strlib.errors import StrlibError, require
-from strlib.runner import kernels
+from strlib.files import FAILURES
+from strlib.runner import jupyter
 from strlib.runner.copies import FOR_PEOPLE, has_tag
 from strlib.runner.job import Job
-from strlib.runner.plan import Request
+from strlib.runner.plan import Plan, Request
 from strlib.runner.store import Outcome
+from strlib.sharing import VARIABLE
 
 Executed = tuple[Job, NotebookNode, Outcome]
 
 
 def start_workers(
-    request: Request, jobs: list[Job], scratch: Path, stack: ExitStack
+    plan: Plan, request: Request, jobs: list[Job], scratch: Path, stack: ExitStack
 ) -> Callable[[list[Job]], Iterator[Executed]]:
     """A function that executes jobs until `stack` closes, set up to suit the first `jobs`."""
     cores = joblib.cpu_count()
@@ -49,8 +52,12 @@ def start_workers(
             raise StrlibError(f"no Dask scheduler answers at {request.dask}: {error}") from error
         backend, workers, threads = "dask", request.jobs or len(jobs), 1
     elif sys.platform == "linux" and sum(job.notebook.is_bundled for job in jobs) > 1:
-        server = stack.enter_context(kernels.ForkServer(threads))
+        server = stack.enter_context(jupyter.ForkServer(threads))
         stack.callback(os.killpg, server.pid, signal.SIGKILL)
+
+    variables = jupyter.environment(threads)
+    if not plan.values["show_text"]:
+        variables[VARIABLE] = json.dumps([plan.corpus, plan.material.options])
 
     def execute_all(jobs: list[Job]) -> Iterator[Executed]:
         with joblib.parallel_config(backend):
@@ -59,13 +66,15 @@ def start_workers(
                 max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=workers
             )
             yield from parallel(
-                joblib.delayed(execute)(job, scratch, Path.cwd(), threads, server) for job in jobs
+                joblib.delayed(execute)(job, scratch, Path.cwd(), variables, server) for job in jobs
             )
 
     return execute_all
 
 
-def execute(job: Job, scratch: Path, home: Path, threads: int, server: Any) -> Executed:
+def execute(
+    job: Job, scratch: Path, home: Path, variables: dict[str, str], server: Any
+) -> Executed:
     """The job works in `home`, and writes to a folder of its own under `scratch`."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="nbformat|joblib")
@@ -86,9 +95,12 @@ def execute(job: Job, scratch: Path, home: Path, threads: int, server: Any) -> E
         starting.release()
 
     with tempfile.TemporaryDirectory(dir=short, ignore_cleanup_errors=True) as private:
-        server = server if job.notebook.is_bundled else None
-        kernel = kernels.manager(private, job.notebook.path.parent, threads, home, server)
-        if kernels.TRANSPORT == "tcp":
+        if job.notebook.is_bundled:  # We know what it shows.
+            variables = {name: variables[name] for name in variables if name != VARIABLE}
+        else:
+            server = None
+        kernel = jupyter.manager(private, job.notebook.path.parent, variables, home, server)
+        if jupyter.TRANSPORT == "tcp":
             starting.acquire()
         try:
             # Given paths, papermill would read their braces as a template.
@@ -114,12 +126,19 @@ def execute(job: Job, scratch: Path, home: Path, threads: int, server: Any) -> E
             outcome.message = f"its kernel died, perhaps out of memory ({error})"
         finally:
             starting.release()
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            if output.output_type == "error":
-                cause = " ".join(output.evalue.split())
-                outcome.status = "skipped" if output.ename == "NotApplicable" else "failed"
-                where = f"cell {cell.execution_count}: {output.ename}: "
-                outcome.message = cause if outcome.status == "skipped" else where + cause
-                return job, notebook, outcome
+    _note_errors(notebook, outcome)
     return job, notebook, outcome
+
+
+def _note_errors(notebook: NotebookNode, outcome: Outcome) -> None:
+    for cell in notebook.cells:
+        for error in (each for each in cell.get("outputs", []) if each.output_type == "error"):
+            outcome.status, outcome.message = "skipped", " ".join(error.evalue.split())
+            if error.ename != "NotApplicable":
+                outcome.status = "failed"
+                outcome.message = f"cell {cell.execution_count}: {error.ename}: {outcome.message}"
+    if (failures := outcome.folder / FAILURES).exists():
+        lines = dict.fromkeys([*failures.read_text("utf-8").splitlines(), outcome.message])
+        outcome.status = "partial" if outcome.status == "done" else "failed"
+        outcome.message = "\n".join(filter(None, lines))
+        failures.unlink()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
@@ -9,10 +10,11 @@ from pathlib import Path
 
 from strlib import systems
 from strlib.errors import StrlibError
-from strlib.files import DATA, PACKAGE
-from strlib.runner.job import Job, is_merged, submitted_teams
+from strlib.files import DATA, PACKAGE, digest
+from strlib.names import listed
+from strlib.runner.job import Job, is_merged
 from strlib.runner.plan import Plan
-from strlib.runner.store import Finished, digest
+from strlib.runner.store import Finished
 
 LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy")
 
@@ -22,7 +24,8 @@ class Fingerprints:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.digest, self.settings, self.data = cache(digest), cache(_settings), cache(self._data)
+        self.settings, self.data = cache(_settings), cache(self._data)
+        self.read: dict[Path, tuple[object, str]] = {}  # Each file's stamp and digest.
         code = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.j2")]
         bundled = [*DATA.glob("published/*"), *DATA.glob("sample/*/*")]
         self.common = [self._files(code + bundled), list(map(version, LIBRARIES))]
@@ -44,7 +47,13 @@ class Fingerprints:
             names += [name for name in systems.SYSTEMS if not systems.declares(name, flags[1])]
             reads_all = True
         inputs.append([self.settings(name, job.values.get("encoder")) for name in names])
-        inputs.append(self._files(self._named_files(job)))
+        rivals = filter(os.path.isdir, listed(job.values.get("rivals", "")))
+        inputs.append([self.settings("cosine", folder) for folder in rivals])
+        # Such as a leaderboard, a saved model and the submissions.
+        files = [Path(word).expanduser() for word in job.paths]
+        if "submissions" in job.parameters:
+            files += [file for team in self.plan.teams.values() for file in team.origins.values()]
+        inputs.append(self._files(files))
         if "results" in job.values:
             inputs += [_table_digests(before), self._files(DATA.glob("results/*.csv"))]
         if reads_all:
@@ -58,24 +67,24 @@ class Fingerprints:
         is_without_text = all(outcome.is_without_text for _, outcome in finished)
         return self._key([_table_digests(finished), settings, is_without_text], self.plan.languages)
 
+    def check_unchanged(self) -> None:
+        """Or a result would be stored under the key of other data than it saw."""
+        for path, (stamp, _) in self.read.items():
+            if _stamp(path) != stamp:
+                raise StrlibError(f"{path} changed during the run: run again, and it will resume")
+
     def _files(self, paths: Iterable[Path]) -> list[tuple[str, str]]:
-        return [(path.name, self.digest(path)) for path in sorted(paths) if path.is_file()]
+        files = sorted(filter(Path.is_file, paths))
+        self.read |= {path: (_stamp(path), digest(path)) for path in files if path not in self.read}
+        return [(path.name, self.read[path][1]) for path in files]
 
     def _data(self, language: str) -> list[tuple[str, str]]:
         corpus = self.plan.material
         return self._files(corpus.file(language, split) for split in corpus.splits(language))
 
-    def _named_files(self, job: Job) -> list[Path]:
-        """Such as a leaderboard, a saved model or an encoder's folder."""
-        files = [
-            file
-            for team in submitted_teams(job.values.get("submissions")).values()
-            for file in team.origins.values()
-        ]
-        covered = {Path(self.plan.corpus), *(file.parent for file in files)}
-        for path in {Path(word).expanduser() for word in job.paths} - covered:
-            files += path.rglob("*") if path.is_dir() else [path]
-        return files
+
+def _stamp(path: Path) -> object:
+    return path.exists() and (path.stat().st_size, path.stat().st_mtime_ns)
 
 
 def _table_digests(finished: Finished) -> list[tuple[str, str]]:

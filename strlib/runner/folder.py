@@ -8,8 +8,8 @@ from itertools import count
 from os.path import lexists
 from pathlib import Path
 
-from strlib.files import replacing, write_text
-from strlib.runner.store import Store, digest
+from strlib.files import digest, replacing, write_text
+from strlib.runner.store import Store
 
 Written = set[tuple[str, str]]  # Each file's path in the folder, and its digest.
 

@@ -1,6 +1,8 @@
 """A job is one notebook with one set of parameters."""
 
 import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from os.path import exists, expanduser
@@ -8,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from strlib import corpora, systems
-from strlib.names import listed
+from strlib.errors import StrlibError
+from strlib.names import listed, parse_call
 from strlib.runner.notebook import Notebook
 from strlib.runner.places import as_code
 
 NOT_PATHS = {"language", "languages", "split", "read_options", "results", "out"}
+NAMING_SYSTEMS = ("systems", "system", "baseline")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Job:
     notebook: Notebook
     part: str  # A language, with the system where there are several; empty if it runs once.
     parameters: dict[str, Any]
+    teams: Collection[str]  # The names of the run's submissions.
 
     def __str__(self) -> str:
         return f"{self.notebook.name} [{self.part}]" if self.part else self.notebook.name
@@ -31,11 +36,10 @@ class Job:
     @cached_property
     def systems(self) -> list[str]:
         """The systems that its parameters name. A submission is not one."""
-        teams = self.values.get("submissions")
         named = [name for name in systems.SYSTEMS if self.values.get(name) is True]  # A switch.
-        for parameter in ("systems", "system", "baseline"):
+        for parameter in NAMING_SYSTEMS:
             named += listed(self.values.get(parameter) or "") if self.notebook.is_bundled else []
-        return [name for name in named if not (teams and _is_team(name))]
+        return [name for name in named if name not in self.teams]
 
     @property
     def runs_users_code(self) -> bool:
@@ -44,14 +48,9 @@ class Job:
     @cached_property
     def paths(self) -> list[str]:
         """The files and folders that its parameters name, as they are spelled there."""
-        words = set()
-        for name in self.values.keys() - NOT_PATHS:
-            value = self.values[name]
-            for text in map(str, value if isinstance(value, list) else [value]):
-                # Alone, in a list, after NAME=, or quoted among a system's settings.
-                words |= {*re.split(r"(?:^|;)[^;=/\\]+=", text), *re.split("[,='\"]", text), text}
-        words -= {*corpora.BUILT_IN, *systems.SYSTEMS}
-        return sorted(word for word in words if exists(expanduser(word)))  # noqa: PTH110, PTH111
+        named = [self.values[name] for name in self.values.keys() - NOT_PATHS]
+        words = {*_words(named)} - {*corpora.BUILT_IN, *systems.SYSTEMS}
+        return sorted(word for word in words if exists(expanduser(word)))  # noqa: PTH111
 
     @property
     def place(self) -> Path:
@@ -95,14 +94,6 @@ class Job:
         return "\n".join(lines)
 
 
-def submitted_teams(submissions: str | list[str] | None) -> dict[str, Any]:
-    if not submissions:
-        return {}
-    from strlib.evaluation.contenders import find_submissions  # It imports pandas.
-
-    return find_submissions(submissions if isinstance(submissions, str) else ";".join(submissions))
-
-
 def is_merged(file: str) -> bool:
     """A job that scores systems also leaves their predictions, and why it left any out."""
     return is_table(file) or file in ("evaluated.csv", "left_out.csv")
@@ -112,6 +103,13 @@ def is_table(file: str) -> bool:
     return bool(re.fullmatch(r"results/[^/]+\.csv", file))
 
 
-def _is_team(name: str) -> bool:
-    """A submission's name is a plain word: no system's, and with no module, settings or suffix."""
-    return name not in systems.SYSTEMS and not re.search("[:(.]", name) and not Path(name).is_file()
+def _words(value: Any) -> Iterator[str]:
+    """Each text in a parameter and, of a name with settings, the name and those."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _words(item)
+    elif isinstance(value, str):
+        yield value
+        with suppress(StrlibError):
+            name, settings = parse_call(value)
+            yield from [name, *_words(settings)]

@@ -5,9 +5,8 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from strlib.files import PACKAGE, cache_folder, write_text
@@ -26,6 +25,8 @@ def as_code(value: object, paths: Iterable[str], folder: Path) -> str:
     """A parameter's value for a notebook in `folder`, with `place` for each of `paths`."""
     if isinstance(value, list):
         return f"[{', '.join(as_code(item, paths, folder) for item in value)}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key!r}: {as_code(value[key], paths, folder)}' for key in value)}}}"
     if not (isinstance(value, str) and value and paths):
         return repr(value)
     pieces = filter(None, re.split(f"({_any_of(paths)})", value))
@@ -43,21 +44,36 @@ def _call(path: Path, folder: Path) -> str:
     return f"place({path.name!r}, {note!r})"
 
 
-def path_remover(named: Iterable[str | Path]) -> Callable[[str], str]:
-    """A function that cuts from a text the folders of this machine, and those above `named`."""
-    here = Path.cwd()
-    known = [here, Path.home(), PACKAGE.parent, cache_folder(""), tempfile.gettempdir(), *sys.path]
-    known += [sys.prefix, sys.base_prefix, os.environ.get("STRLIB_SEMREL", "")]
-    paths = {path for path in map(Path, named) if not (here.name and path.is_relative_to(here))}
-    for path in filter(Path.is_absolute, paths):  # Two of one name must still be told apart.
-        known.append(
-            os.path.commonpath([p.parent.absolute() for p in paths if p.name == path.name])
-        )
-    folders = [Path(str(folder)) for folder in known]
-    spelled = _any_of(str(folder) for folder in folders if folder.is_absolute() and folder.name)
-    pattern = re.compile(rf"(?<![\w./])(?:{spelled})(?:([/\\])|(?![\w.-]))")
-    return partial(pattern.sub, lambda found: "" if found[1] else ".")
+class PathCutter:
+    """Cuts this machine's folders from a text, and those above the paths that a run has `named`."""
+
+    def __init__(self, named: list[str]) -> None:
+        here = Path.cwd()
+        known: list[object] = [
+            here,
+            Path.home(),
+            PACKAGE.parent,
+            cache_folder(""),
+            tempfile.gettempdir(),
+            *sys.path,
+        ]
+        known += [sys.prefix, sys.base_prefix, os.environ.get("STRLIB_SEMREL", "")]
+        paths = {path for path in map(Path, named) if not (here.name and path.is_relative_to(here))}
+        for path in filter(Path.is_absolute, paths):  # Two of one name must still be told apart.
+            known.append(
+                os.path.commonpath([p.parent.absolute() for p in paths if p.name == path.name])
+            )
+        self.folders = re.compile(rf"(?<![\w./])(?:{_any_of(known)})(?:([/\\])|(?![\w.-]))")
+        self.named = re.compile(rf"(?:{_any_of(named)})(?![\w/\\.-])")
+
+    def cut_any(self, text: str) -> str:
+        return self.folders.sub(lambda found: "" if found[1] else ".", text)
+
+    def cut_named(self, text: str) -> str:
+        return self.named.sub(lambda found: self.cut_any(found[0]), text)
 
 
-def _any_of(texts: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+def _any_of(paths: Iterable[object]) -> str:
+    """A pattern for those that are absolute, the longest first."""
+    texts = [str(path) for path in paths if Path(str(path)).is_absolute() and Path(str(path)).name]
+    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)"

@@ -1,7 +1,5 @@
 """Turn a request into jobs, refusing mistakes before any notebook starts."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +8,11 @@ from typing import Any
 from strlib import corpora, systems
 from strlib.errors import StrlibError, check_choice, require
 from strlib.files import resolve
-from strlib.names import distinct_slugs, listed, parse_assignments, slug
+from strlib.names import assignment, assignments, distinct_slugs, listed, slug
 from strlib.reading.pairs import FIRST_PAIR
-from strlib.runner.job import Job, submitted_teams
+from strlib.runner.job import Job
 from strlib.runner.notebook import Notebook, convert, select
-from strlib.runner.places import path_remover
+from strlib.runner.places import PathCutter
 
 SET_BY_OPTION = {"corpus": "the first argument", "language": "--languages", "out": "--out"}
 SET_BY_OPTION |= {"languages": "--languages", "results": "--out", "submissions": "--submission"}
@@ -47,14 +45,15 @@ class Plan:
     out: Path
     material: corpora.Corpus
     values: dict[str, Any]  # The parameters, for whichever notebooks declare them.
+    teams: dict[str, Any] = field(default_factory=dict)  # Each submission's predictions.
     jobs: list[Job] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # Notebook: why.
     accounts: list[str] = field(default_factory=list)  # What was read, and how it was joined.
 
     @cached_property
-    def remove_paths(self) -> Callable[[str], str]:
+    def paths(self) -> PathCutter:
         named = [path for job in self.jobs for path in (str(job.notebook.path), *job.paths)]
-        return path_remover([self.corpus, self.out, *named])
+        return PathCutter([self.corpus, str(self.out), *named])
 
 
 def plan(request: Request) -> Plan:
@@ -69,8 +68,11 @@ def plan(request: Request) -> Plan:
     chosen = select(request.notebooks)
     values: dict[str, Any] = _values(request, chosen) | {"corpus": corpus, "languages": languages}
     made = Plan(corpus, languages, out, material, values | {"results": str(out / "results")})
-    submitted = submitted_teams(values.get("submissions"))
-    _read_inputs(made, submitted)
+    if "submissions" in values:
+        from strlib.evaluation.contenders import find_submissions  # It imports pandas.
+
+        made.teams = find_submissions(values["submissions"])
+    _read_inputs(made)
     for notebook in chosen:
         if "neural" in notebook.metadata.get("needs", []) and not values["neural"]:
             made.skipped[notebook.name] = "it needs --neural"
@@ -78,27 +80,24 @@ def plan(request: Request) -> Plan:
             made.jobs.append(job(made, notebook, ""))
         else:
             for language in languages:
-                teams = [name for name, team in submitted.items() if team.origin(language, "test")]
-                made.jobs += _jobs_for_language(made, notebook, language, teams)
+                made.jobs += _jobs_for_language(made, notebook, language)
     return made
 
 
 def job(plan: Plan, notebook: Notebook, part: str, **more: Any) -> Job:
-    """Each parameter that the notebook declares, as a list or a text according to its default."""
+    """With each parameter that the notebook declares."""
     values = plan.values | {"out": str(plan.out / "by_hand" / notebook.name / part)} | more
     own = {name: value for name, value in values.items() if name in notebook.defaults}
-    for name, value in own.items():
-        if isinstance(value, list) and isinstance(notebook.defaults[name], str):
-            own[name] = (";" if name in ("submissions", "read_options") else ",").join(value)
-    return Job(notebook, part, own)
+    return Job(notebook, part, own, list(plan.teams))
 
 
-def _jobs_for_language(plan: Plan, notebook: Notebook, code: str, teams: list[str]) -> list[Job]:
+def _jobs_for_language(plan: Plan, notebook: Notebook, code: str) -> list[Job]:
     part = distinct_slugs(plan.material.languages)[code]
     if "system" not in notebook.defaults:
         return [job(plan, notebook, part, language=code)]
     # It studies one system, so it runs once for each.
     own = [(notebook.defaults | plan.values)["system"]]
+    teams = [name for name, team in plan.teams.items() if team.origin(code, "test")]
     subjects = distinct_slugs((plan.values.get("subjects") or own) + teams)
     return [
         job(plan, notebook, f"{part}-{folder}" if number else part, language=code, system=name)
@@ -114,38 +113,36 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
         check_choice("parameter", name, sorted(defaults))
         if name in SET_BY_OPTION:
             raise StrlibError(f"set {name} with {SET_BY_OPTION[name]}, not with -p")
-        typed[name] = convert(name, text, defaults[name])
+        typed[name] = convert(name, text, [] if name == "systems" else defaults[name])
     for name, least in {"resamples": 1, "seed": 0}.items():
         if int(typed.get(name, least)) < least:
             raise StrlibError(f"the parameter {name} must be at least {least}")
     if typed.get("split"):
         check_choice("split", typed["split"], corpora.SPLITS)
 
-    as_folders = [name for name in request.systems if re.match(r"[^(/]+=", name)]
+    as_folders = [name for name in request.systems if assignment(name)]
     named = [name for name in request.systems if name not in as_folders]
     named = named or (["cosine"] if request.encoder else [])  # An encoder alone is its cosine.
-    folders = parse_assignments(
-        ";".join(request.submissions + as_folders), "--submission takes NAME=FOLDER"
-    )
+    folders = assignments(request.submissions + as_folders)
     if taken := set(map(slug, folders)) & set(map(slug, [*systems.SYSTEMS, *named])):
         raise StrlibError(f"the submission {min(taken)} needs a name that no system has")
     given = {
         "systems": named,
         "subjects": named,
         "encoder": request.encoder,
-        "submissions": [f"{name}={resolve(folder)}" for name, folder in folders.items()],
-        "read_options": [f"{name}={value}" for name, value in request.read_options.items()],
+        "submissions": {name: str(resolve(folder)) for name, folder in folders.items()},
+        "read_options": dict(request.read_options),
     }
     values: dict[str, Any] = {"show_text": True, "neural": request.neural}
     values |= {name: value for name, value in given.items() if value} | typed
-    every = [*named, *listed(typed.get("systems", "")), *listed(typed.get("system", ""))]
+    every = [*named, *typed.get("systems", []), *listed(typed.get("system", ""))]
     every += [name for name in systems.SYSTEMS if typed.get(name) is True]
     if [name for name in every if systems.declares(name, "needs_encoder")] or values["neural"]:
         require("sentence_transformers", "neural")
     return values
 
 
-def _read_inputs(plan: Plan, submitted: dict[str, Any]) -> None:
+def _read_inputs(plan: Plan) -> None:
     """Fetch and read the files now, so that a bad one is one message and not many failed jobs."""
     corpus, accounts = plan.material, []
     if is_built_in := plan.corpus in corpora.BUILT_IN:
@@ -156,7 +153,7 @@ def _read_inputs(plan: Plan, submitted: dict[str, Any]) -> None:
             accounts += [] if is_built_in else [corpus.load(language, split).attrs["read"]]
             teams = [
                 team
-                for team in submitted.values()
+                for team in plan.teams.values()
                 if split == "test" and team.origin(language, split)
             ]
             accounts += [team.join(corpus, language, split)[1] for team in teams]
@@ -164,7 +161,7 @@ def _read_inputs(plan: Plan, submitted: dict[str, Any]) -> None:
         plan.accounts.append(
             account if plan.values["show_text"] else account.partition(FIRST_PAIR)[0]
         )
-    for name, team in submitted.items():
+    for name, team in plan.teams.items():
         if not any(team.origin(language, "test") for language in corpus.languages):
             raise StrlibError(
                 f"the submission {name} has no pred_<language> for: {', '.join(corpus.languages)}"

@@ -54,12 +54,12 @@ def notebook_page(job: Job, outcome: Outcome, with_pages: list[Job]) -> str:
     )
 
 
-def index_page(plan: Plan, finished: Finished, summary: Outcome, said: dict[str, Any]) -> str:
+def index_page(plan: Plan, finished: Finished, summary: Outcome, overview: dict[str, Any]) -> str:
     by_notebook = defaultdict(list)
     for job, outcome in finished:
         by_notebook[job.notebook.name].append((job, outcome))
     return TEMPLATES.get_template("index.html.j2").render(
-        said,
+        overview,
         title=f"Semantic textual relatedness: {corpora.folder_name(plan.corpus)}",
         plan=plan,
         failures=failures(finished),
@@ -70,7 +70,7 @@ def index_page(plan: Plan, finished: Finished, summary: Outcome, said: dict[str,
 
 
 def failures(finished: Finished) -> list[str]:
-    return [f"{job} failed: {o.message}" for job, o in finished if o.status == "failed"]
+    return [f"{job} failed: {o.message}" for job, o in finished if o.has_failed]
 
 
 def skips(plan: Plan, finished: Finished) -> list[str]:

@@ -8,53 +8,60 @@ from typing import Any
 
 from tqdm import tqdm
 
-from strlib.errors import StrlibError
+from strlib.errors import StrlibError, first_few
 from strlib.runner import folder, report
 from strlib.runner.fingerprint import Fingerprints
 from strlib.runner.job import is_table
 from strlib.runner.plan import Plan, Request
-from strlib.runner.sentences import Sentences
 from strlib.runner.store import Finished, Outcome, Store
+from strlib.sharing import Sentences
 
 
 def run(plan: Plan, request: Request) -> Finished:
     """Run every job that has changed, then write the run's folder and print its scores."""
-    store, sentences, keys = Store(plan.out), Sentences(plan), Fingerprints(plan)
-    for own in {job.notebook.path: job.notebook for job in plan.jobs}.values():
-        if not (plan.values["show_text"] or own.is_bundled) and sentences.are_in(str(own.sources)):
-            raise StrlibError(
-                f"{own.path} quotes the corpus in a cell, so its page would show text"
-            )
+    store, keys = Store(plan.out), Fingerprints(plan)
+    own = {
+        job.notebook.path: job.notebook.sources for job in plan.jobs if not job.notebook.is_bundled
+    }
+    if own and not plan.values["show_text"]:
+        sentences = Sentences(plan.material)
+        for path, sources in own.items():
+            if sentences.are_in(source for source, _ in sources):
+                raise StrlibError(
+                    f"{path} quotes the corpus in a cell, so its page would show text"
+                )
     with store.claimed():
         print(*(f"Read {account}" for account in plan.accounts), sep="\n", file=sys.stderr)
         folder.record(store, folder.written(store))  # While the originals that tell are all there.
-        finished, executed = _recall_or_execute(plan, request, store, keys, sentences)
+        finished, executed = _recall_or_execute(plan, request, store, keys)
         key = keys.of_summary(finished)
         if request.force or not (summary := store.recall(key)):
             from strlib.runner.summary import summarise
 
-            summary = store.keep(key, summarise(plan, finished, store.scratch))
-        said = json.loads((summary.folder / "summary.json").read_bytes())
-        kept = folder.lay_out(store, _contents(plan, finished, summary, said))
+            summary = summarise(plan, finished, store.scratch)
+            keys.check_unchanged()
+            store.keep(key, summary)
+        overview = json.loads((summary.folder / "summary.json").read_bytes())
+        kept = folder.lay_out(store, _contents(plan, finished, summary, overview))
         if not plan.values["show_text"]:
             store.forget_text()
 
-    if "printed" in said:
-        print(said["printed"])
+    if "printed" in overview:
+        print(overview["printed"])
         if plan.corpus == "sample":
             print("The sample is model-labelled: these are not results.")
     counts = f"{executed} executed, {len(finished) - executed} unchanged"
-    lines = [*said["left_out"], *report.skips(plan, finished), *kept]
+    lines = [*overview["left_out"], *report.skips(plan, finished), *kept]
     print(*lines, f"{counts}. Open {plan.out / 'index.html'}", sep="\n", flush=True)
     for line in report.failures(finished):
         print(line, file=sys.stderr)
     if not plan.values["show_text"]:
-        _check_no_text_is_left(store, sentences)
+        _check_all_is_ours(store)
     return finished
 
 
 def _recall_or_execute(
-    plan: Plan, request: Request, store: Store, keys: Fingerprints, sentences: Sentences
+    plan: Plan, request: Request, store: Store, keys: Fingerprints
 ) -> tuple[Finished, int]:
     """Each job with its outcome, and how many had to be executed."""
     outcomes: dict[str, Outcome] = {}
@@ -73,15 +80,16 @@ def _recall_or_execute(
                 continue
             # These are slow to import, and an unchanged rerun needs none of them.
             from strlib.runner.execute import start_workers
+            from strlib.runner.scrubbing import scrub
             from strlib.runner.summary import merge_tables
-            from strlib.runner.tidy import tidy
 
-            execute_all = execute_all or start_workers(request, pending, store.scratch, stack)
+            execute_all = execute_all or start_workers(plan, request, pending, store.scratch, stack)
             merge_tables(before, store.scratch)
             executed += len(pending)
             # Those that run once cover every language and take longest, so they go first.
             for job, notebook, outcome in execute_all(sorted(pending, key=lambda j: bool(j.part))):
-                tidy(plan, sentences, job, notebook, outcome)
+                keys.check_unchanged()
+                scrub(plan, job, notebook, outcome)
                 outcomes[str(job)] = store.keep(key[str(job)], outcome)
                 bar.set_postfix_str(str(job), refresh=False)
                 bar.update()
@@ -89,7 +97,7 @@ def _recall_or_execute(
 
 
 def _contents(
-    plan: Plan, finished: Finished, summary: Outcome, said: dict[str, Any]
+    plan: Plan, finished: Finished, summary: Outcome, overview: dict[str, Any]
 ) -> dict[Path, bytes]:
     """Every file that the run's folder shows."""
     files = {Path(name): (summary.folder / name).read_bytes() for name in summary.files}
@@ -101,14 +109,22 @@ def _contents(
                 files[job.page] = report.notebook_page(job, outcome, with_pages).encode()
             elif (target := job.shown_at(name)) and not is_table(name):
                 files[target] = (outcome.folder / name).read_bytes()
-    return files | {Path("index.html"): report.index_page(plan, finished, summary, said).encode()}
+    return files | {
+        Path("index.html"): report.index_page(plan, finished, summary, overview).encode()
+    }
 
 
-def _check_no_text_is_left(store: Store, sentences: Sentences) -> None:
+def _check_all_is_ours(store: Store) -> None:
+    """A hidden folder is looked into, since Jupyter's checkpoints keep a notebook's outputs."""
     ours = {store.out / name for name, _ in folder.written(store)}
-    others = (p for p in store.out.rglob("*") if p not in ours and store.root not in p.parents)
-    if holding := sorted(map(str, filter(sentences.are_in_file, others))):
+    files = (
+        path for path in store.out.rglob("*") if not (path.is_dir() or path.name.startswith("."))
+    )
+    if others := sorted(
+        str(path) for path in files if path not in ours and store.root not in path.parents
+    ):
         raise StrlibError(
-            f"the corpus's text is still in {', '.join(holding)}. "
-            "A run deletes no file of yours: clear or move it before you share the folder"
+            "the folder is not safe to share, "
+            f"since this run did not write {first_few(others, len(others), 20)}. "
+            "A run deletes no file of yours: move it out, or look into it, before you share"
         )

@@ -1,6 +1,5 @@
 """Finished jobs, kept whole under `.jobs/` so that a later run can skip or resume them."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -11,25 +10,24 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from strlib.errors import StrlibError
-from strlib.files import write_text
+from strlib.files import digest, write_text
 from strlib.runner.job import Job
 
 SHOWN = ("notebooks", "results", "figures", "index.html")
 SIGNS_OF_A_RUN = ("written.json", "shown.json", "*/*/outcome.json", "run.lock")
 
 
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 @dataclass
 class Outcome:
     folder: Path
-    status: str = "done"  # Or skipped, or failed.
+    status: str = "done"  # Or skipped; or failed; or partial, if only some of its systems failed.
     message: str = ""
     is_without_text: bool = False  # Known to hold no sentence and no pair's gold score.
     files: dict[str, str] = field(default_factory=dict)  # Name: digest.
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status in ("failed", "partial")
 
 
 Finished = list[tuple[Job, Outcome]]
@@ -63,11 +61,13 @@ class Store:
 
     def keep(self, key: str, outcome: Outcome) -> Outcome:
         """Take over a scratch folder in one step. A failure stays there, and replaces nothing."""
-        pattern = {"done": "**/*.*", "failed": "notebook.*"}.get(outcome.status)
+        pattern = {"done": "**/*.*", "partial": "**/*.*", "failed": "notebook.*"}.get(
+            outcome.status
+        )
         for path in sorted(outcome.folder.glob(pattern)) if pattern else []:
             if path.is_file():
                 outcome.files[path.relative_to(outcome.folder).as_posix()] = digest(path)
-        if outcome.status != "failed":
+        if not outcome.has_failed:
             record = {name: value for name, value in vars(outcome).items() if name != "folder"}
             write_text(outcome.folder / "outcome.json", json.dumps(record))
             (self.root / "store").mkdir(exist_ok=True)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from strlib.errors import StrlibError
 from strlib.files import write_text
-from strlib.reading.writing import as_text
+from strlib.reading.writing import without_formulas
 from strlib.runner.job import is_merged, is_table
 from strlib.runner.plan import Plan
 from strlib.runner.store import Finished, Outcome
@@ -39,20 +39,24 @@ def summarise(plan: Plan, finished: Finished, scratch: Path) -> Outcome:
     """Like a job, it leaves a folder. Its `summary.json` has what the index and terminal say."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     tables = defaultdict(pd.DataFrame, merge_tables(finished, folder))
-    left_out = tables["left_out.csv"].reindex(columns=["system", "reason", "language"])
-    said: dict[str, Any] = {"left_out": []}
+    left_out = (
+        tables["left_out.csv"].reindex(columns=["system", "reason", "language"]).astype("str")
+    )
+    overview: dict[str, Any] = {"left_out": []}
     for (name, reason), rows in left_out.drop_duplicates().groupby(["system", "reason"]):
-        said["left_out"].append(f"{name} is left out of {', '.join(rows['language'])}: {reason}.")
+        overview["left_out"].append(
+            f"{name} is left out of {', '.join(rows['language'])}: {reason}."
+        )
     if len(tables["evaluated.csv"]):
         try:
-            said |= _compare(plan, tables["evaluated.csv"], left_out, folder)
+            overview |= _compare(plan, tables["evaluated.csv"], left_out, folder)
         except StrlibError as error:  # The jobs' own results are still worth showing.
-            said["left_out"].append(f"The systems could not be compared: {error}.")
+            overview["left_out"].append(f"The systems could not be compared: {error}.")
     for name, table in _overviews(tables).items():
         wide = table.rename_axis(columns=None).reset_index()
         latex = wide.to_latex(index=False, escape=True, float_format="%.3f", na_rep="")
         write_text(folder / "results" / f"{name}.tex", latex)
-    write_text(folder / "summary.json", json.dumps(said))
+    write_text(folder / "summary.json", json.dumps(overview))
     return Outcome(folder, is_without_text=all(o.is_without_text for _, o in finished))
 
 
@@ -82,7 +86,9 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
     known = results.skipped.merge(left_out, on=["system", "language"])
     results.skipped = results.skipped[~results.skipped["system"].isin(known["system"])]
     table = results.table.drop(columns="signature")  # Those are in scores.csv.
-    table = table.assign(**{column: as_text(table[column]) for column in ("system", "baseline")})
+    table = table.assign(
+        **{column: without_formulas(table[column]) for column in ("system", "baseline")}
+    )
     write_text(folder / "results/comparison.csv", table.to_csv(index=False, lineterminator="\n"))
     write_text(folder / "results/scores.tex", results.to_latex())
     caption = "SAMPLE, not a result" if plan.corpus == "sample" else ""

@@ -9,7 +9,7 @@ import numpy as np
 
 from strlib.errors import check_aligned
 from strlib.stats.bootstrap import resampled_correlations
-from strlib.stats.recurrence import Texts
+from strlib.stats.recurrence import TextPairs
 from strlib.stats.resampled import FEWEST_FOR_INTERVAL, RESAMPLES, Mean, Resampled, rankable
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def spearman(
     resamples: int = RESAMPLES,
     seed: int = 0,
     *,
-    texts: Texts | None = None,
+    texts: TextPairs | None = None,
 ) -> Estimate:
     """Spearman's correlation, with an interval from resampling the pairs.
 
@@ -76,7 +76,7 @@ def compare(
     resamples: int = RESAMPLES,
     seed: int = 0,
     *,
-    texts: Texts | None = None,
+    texts: TextPairs | None = None,
 ) -> Difference:
     """How much higher a's correlation is than b's, judged on the same resamples."""
     both = {"predicted_a": predicted_a, "predicted_b": predicted_b}
@@ -90,7 +90,7 @@ def partial_spearman(
     resamples: int = RESAMPLES,
     seed: int = 0,
     *,
-    texts: Texts | None = None,
+    texts: TextPairs | None = None,
 ) -> Estimate:
     """The rank correlation of x and y that is left once `given` is held constant."""
     # One seed gives one set of resamples, so the three correlations can be combined within each.

@@ -11,7 +11,7 @@ import numpy as np
 
 from strlib.errors import StrlibError
 
-Texts = tuple[Iterable[str], Iterable[str]]
+TextPairs = tuple[Iterable[str], Iterable[str]]
 
 
 def spearman_influence(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def spearman_influence(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 class Recurrence:
     """Which pairs share a sentence, whichever side it is on."""
 
-    def __init__(self, texts: Texts, pairs: int) -> None:
+    def __init__(self, texts: TextPairs, pairs: int) -> None:
         sides = [] if isinstance(texts, str) else [list(side) for side in texts]
         if list(map(len, sides)) != [pairs, pairs]:
             raise StrlibError(f"texts must be (texts1, texts2), with {pairs:,} texts in each")
@@ -62,7 +62,7 @@ def widening(independent: np.ndarray, excess: np.ndarray) -> np.ndarray:
     return np.sqrt(1 + excess.clip(min=0) / np.where(independent > 1e-9, independent, np.inf))
 
 
-def standard_errors(influences: np.ndarray, texts: Texts | None) -> np.ndarray:
+def standard_errors(influences: np.ndarray, texts: TextPairs | None) -> np.ndarray:
     """For means and their differences, whose errors are sums of influences: one for each row."""
     variances = (influences**2).sum(axis=1)
     if texts is not None and len(influences):

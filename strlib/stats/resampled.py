@@ -9,7 +9,7 @@ import numpy as np
 
 from strlib.errors import StrlibError, check_aligned
 from strlib.stats.bootstrap import resampled_correlations
-from strlib.stats.recurrence import Recurrence, Texts, spearman_influence, widening
+from strlib.stats.recurrence import Recurrence, TextPairs, spearman_influence, widening
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -24,7 +24,7 @@ class Resampled:
     A draw is NaN where the statistic is undefined.
     """
 
-    def __init__(self, draws: np.ndarray, influences: np.ndarray, texts: Texts | None) -> None:
+    def __init__(self, draws: np.ndarray, influences: np.ndarray, texts: TextPairs | None) -> None:
         self.draws, self.influences, self.pairs = draws, influences, influences.shape[1]
         self.independent = influences @ influences.T
         self.excess = np.zeros_like(self.independent)
@@ -38,7 +38,7 @@ class Resampled:
         gold: ArrayLike,
         resamples: int = RESAMPLES,
         seed: int = 0,
-        texts: Texts | None = None,
+        texts: TextPairs | None = None,
     ) -> Self:
         """Each system's Spearman correlation with `gold`."""
         if resamples < 1 or seed < 0:
@@ -82,7 +82,7 @@ def rankable(gold: ArrayLike, predictions: Mapping[str, ArrayLike]) -> list[np.n
     size, arrays = np.size(gold), []
     for name, values in [("gold", gold), *predictions.items()]:
         try:
-            array = np.ma.array(values, dtype=np.float64).filled(np.nan)
+            array = np.ma.filled(np.asanyarray(values, dtype=np.float64), np.nan)
         except (TypeError, ValueError):
             raise StrlibError(f"{name} must be a list of numbers") from None
         if array.shape != (size,):

@@ -1,6 +1,5 @@
 """Sentence pairs as HTML, shaded by what each character adds to the score."""
 
-import copy
 import html
 import unicodedata
 from itertools import groupby
@@ -11,13 +10,21 @@ from IPython.display import HTML
 
 from strlib.errors import StrlibError
 from strlib.evaluation.views import NO_MATH
-from strlib.study.narrative import readable
-from strlib.systems import System
+from strlib.reading.layout import SIDES
+from strlib.sharing import allow
+from strlib.study.narrative import readable, words_of
+from strlib.systems import System, fitted_copy
 from strlib.systems.explain import shading
+from strlib.systems.ngram import TextStatistics
 
 LONGEST_SHOWN = 600
 LEVELS = 5  # Of shade.
 VIRAMA = 9  # The combining class of the sign that joins two Indic consonants into one shape.
+
+
+class Allowed(HTML):
+    def _repr_mimebundle_(self, **_: object) -> tuple[dict, dict]:
+        return {}, allow()
 
 
 def pair_table(
@@ -33,6 +40,7 @@ def pair_table(
     Given a `system` that `strlib.explain` can take apart, the sentences are shaded.
     """
     shown = ["pair_id", *public, *(private if show_text else ())]
+    allow(headings.values(), *words_of(pairs[[*shown, *(SIDES if show_text else ())]]))
     cells = readable(pairs[shown], 2, **{"pair_id": "Pair", "score": "Gold score"} | headings)
     cells = cells.map(_escape).rename(columns=_escape)
     if show_text:
@@ -41,14 +49,14 @@ def pair_table(
     head = "".join(f"<th>{name}</th>" for name in cells)
     rows = ("".join(f"<td>{cell}</td>" for cell in row) for row in cells.values)
     body = "".join(f"<tr>{row}</tr>" for row in [head, *rows])
-    return HTML(f'<table class="{NO_MATH}">{body}</table>')
+    return Allowed(f'<table class="{NO_MATH}">{body}</table>')
 
 
 def shader(system: System, pairs: pd.DataFrame) -> System | None:
     """The system with the statistics that it had on these pairs, or None if it cannot be split."""
     try:
-        if system.learns_from_texts and not (system.learned or system.needs_encoder):
-            system = copy.deepcopy(system).fit(pairs)
+        if isinstance(system, TextStatistics) and not system.pairwise:
+            system = fitted_copy(system, system, pairs)
         shading("a text", "another", system)
     except StrlibError:
         return None

@@ -1,5 +1,6 @@
 """Sentences and tables for notebooks, whose numbers come from whatever is run."""
 
+import html
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from IPython.display import HTML, Markdown, display
 
 from strlib.evaluation.views import NO_MATH, interval
+from strlib.sharing import allow
 from strlib.stats import ALPHA
 
 HEADINGS = {"n": "Pairs", "p": "p", "r": "r", "value": "Effect"}
@@ -16,7 +18,8 @@ HEADINGS = {"n": "Pairs", "p": "p", "r": "r", "value": "Effect"}
 
 def say(*sentences: str) -> None:
     """Show one paragraph of Markdown. Empty sentences are dropped."""
-    display(Markdown(" ".join(filter(None, sentences))))
+    text = " ".join(filter(None, sentences))
+    display(Markdown(text), metadata=allow([html.unescape(text)]))
 
 
 def listing(items: Iterable[object], empty: str = "none") -> str:
@@ -72,10 +75,16 @@ def _starts_interval(value: str, low: str, high: str = "") -> bool:
 
 def table(frame: pd.DataFrame, digits: int = 3, links: Iterable[str] = (), **headings: str) -> None:
     """Show `readable(frame)` whole, with its text escaped. The report adds `links` below it."""
-    markup = readable(frame, digits, **headings).to_html(index=False, border=0)
+    cells = readable(frame, digits, **headings)
+    metadata = allow(cells, *words_of(frame.reset_index()), files=links)
     display(
-        HTML(f'<div class="{NO_MATH}">{markup}</div>'), metadata={"strlib": {"files": [*links]}}
+        HTML(f'<div class="{NO_MATH}">{cells.to_html(index=False, border=0)}</div>'),
+        metadata=metadata,
     )
+
+
+def words_of(frame: pd.DataFrame) -> list[pd.Series]:
+    return [column for _, column in frame.select_dtypes(exclude="number").items()]
 
 
 def check(answer: Any, expected: Any, tolerance: float = 0.005) -> None:
@@ -95,7 +104,7 @@ def check(answer: Any, expected: Any, tolerance: float = 0.005) -> None:
 def _cell(value: Any, digits: int) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if pd.isna(value):
+    if pd.isna(value) is True:  # Of a list, it is an array.
         return ""
     if isinstance(value, float):
         return f"{value:z.{digits}f}"

@@ -1,135 +1,18 @@
-"""Fit a system, and score pairs with it."""
+"""A system is created from its name, a copy is fitted, and its scores are checked."""
 
-from __future__ import annotations
-
-import copy
-import logging
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
-
-import numpy as np
-
-from strlib.errors import StrlibError
 from strlib.registry import SYSTEMS
 from strlib.systems.base import System
-from strlib.systems.naming import create, declares, is_built_in, name_of, takes
+from strlib.systems.fitting import fit, fitted_copy, for_scoring, relatedness, training_table
+from strlib.systems.naming import create, declares, has_own_fit, is_built_in, name_of, takes
 from strlib.systems.scoring import predict
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    Training: TypeAlias = pd.DataFrame | str | Path | list[pd.DataFrame | str | Path]
-
-__all__ = ["SYSTEMS", "System", "create", "declares", "is_built_in", "name_of", "predict", "takes"]
-
-
-def relatedness(
-    texts1: Iterable[str],
-    texts2: Iterable[str],
-    system: Any = None,
-    train: Training | None = None,
-    encoder: str | None = None,
-    seed: int | None = None,
-) -> np.ndarray:
-    """A float64 score for each pair of texts; higher means more related.
-
-    `system` is `satlab` unless one is named, or `cosine` if an `encoder` is. `train` is a table as
-    `read_pairs` returns, a file, or a list of them.
-    """
-    return predict(for_scoring(system, train, encoder, seed), texts1, texts2)
-
-
-def fit(
-    system: Any, train: Training, encoder: str | None = None, seed: int | None = None
-) -> System:
-    """A model that has learned from `train`, and scores a pair the same alone as in any file."""
-    table = training_table(train)
-    model = for_scoring(system, table, encoder, seed)
-    if hasattr(model, "freeze"):
-        model.freeze(table)
-    return model
-
-
-def for_scoring(
-    system: Any, train: Training | None = None, encoder: str | None = None, seed: int | None = None
-) -> System:
-    """A system that is ready to predict. An argument that would have no effect is refused."""
-    if system is None:
-        system = "cosine" if encoder else "satlab"
-    name = name_of(system)
-    for parameter, value in {"encoder": encoder or None, "seed": seed}.items():
-        if value is not None and not takes(system, parameter):
-            raise StrlibError(f"the {parameter} would have no effect on {name}: leave it out")
-    made = create(system, encoder, seed or 0)
-    is_named = isinstance(system, str | Path | type)  # An object may have been fitted by its owner.
-    if train is None or (isinstance(train, list | tuple) and not train):
-        if made.needs_labels and is_named and not made.learned:
-            raise StrlibError(f"{name} learns from scored pairs: pass --train FILE (or train=)")
-        return made
-    if is_named and made.learned:
-        raise StrlibError(f"{name} is fitted already: leave out --train (or train=)")
-    if not (made.needs_labels or made.learns_from_texts or _has_own_fit(made)):
-        raise StrlibError(f"{name} learns nothing, so training pairs would have no effect")
-    return learn(made, training_table(train))
-
-
-def learn(system: System, train: pd.DataFrame) -> System:
-    """Call a system's `fit`. One that learns from labels gets the scored pairs only."""
-    if system.needs_labels or not system.learns_from_texts:
-        train = train.dropna(subset="score")
-    if train.empty:
-        raise StrlibError("the training pairs have no scores; if they should, pass --score")
-    system.fit(train.reset_index(drop=True))
-    system.learned = system.learned or {"pairs": len(train)}  # So that no study fits it again.
-    return system
-
-
-def training_table(train: Training, options: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """One table, with `language` and `split`. A file's name gives its language, as in a corpus."""
-    import pandas as pd
-
-    from strlib.corpora.naming import language_and_split
-    from strlib.reading.options import READ_FIRST, Options
-    from strlib.reading.pairs import Pairs
-
-    tables, accounts = [], []
-    for number, part in enumerate(train if isinstance(train, list | tuple) else [train]):
-        is_file, own = isinstance(part, str | Path), Options(options, READ_FIRST)
-        own.setdefault("id", "none")  # Training has no use for them.
-        pairs = Pairs(part, own, name="the training table")
-        table = pairs.public(pairs.frame)
-        name = (
-            language_and_split(Path(part))[0] or Path(part).resolve().parent.name
-            if is_file
-            else str(number)
-        )
-        table = table.assign(
-            language=table.get("language", name), split=table.get("split", "train")
-        )
-        if tested := (table["split"] == "test").sum():
-            logging.getLogger(__name__).warning(
-                f"{pairs.name}: {tested:,} rows marked test are left out of training"
-            )
-        tables.append(table[table["split"] != "test"])
-        accounts.append(pairs.account())
-    if not any(map(len, tables)):
-        raise StrlibError("there are no training pairs")
-    whole = pd.concat(tables, ignore_index=True)
-    whole.attrs = {"accounts": accounts}
-    return whole
-
-
-def unfitted_copy(system: System, language: str) -> System:
-    """So that one object can learn each language afresh, and its owner's stays as it was."""
-    if system.all_languages:
-        return type(system)(**{"language": language} | system.arguments)
-    try:
-        return copy.deepcopy(system)
-    except TypeError as error:
-        raise StrlibError(f"cannot copy {system!r} to fit it ({error}): pass its class") from None
-
-
-def _has_own_fit(system: System) -> bool:
-    """A user's subclass may learn without saying so."""
-    return not type(system).fit.__module__.startswith("strlib.")
+__all__ = ["SYSTEMS", "System", "create", "declares", "fit", "fitted_copy", "for_scoring"]
+__all__ += [
+    "has_own_fit",
+    "is_built_in",
+    "name_of",
+    "predict",
+    "relatedness",
+    "takes",
+    "training_table",
+]

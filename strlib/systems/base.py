@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from strlib.errors import StrlibError
 from strlib.names import as_call
+from strlib.systems import saved
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +29,7 @@ class System:
     # For speed. It counts only on the class that sets it, so a subclass gets plain lists.
     reads_utf8 = False  # `predict` takes Arrow buffers.
 
+    is_fitted = False  # strlib has fitted it, or loaded it from a file, so no study does it again.
     arguments: dict[str, Any]  # What its constructor was given.
     learned: dict[str, Any]  # All that `fit` found, and `save` keeps: arrays, in nested dicts.
 
@@ -47,12 +50,14 @@ class System:
         """One score for each pair; higher means more related."""
         raise NotImplementedError
 
+    def check_fitted(self) -> None:
+        if not self.learned:
+            raise StrlibError(f"{type(self).__name__} learns from scored pairs: call fit first")
+
     def settings(self) -> dict[str, object]:
         """Everything that the scores depend on, for the signature."""
         return dict(self.arguments)
 
     def save(self, path: str | Path) -> None:
         """Keep a fitted built-in system in a file, which goes wherever a name does."""
-        from strlib.systems import saved
-
         saved.save(self, Path(path))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import solve
 
-from strlib.errors import NotApplicable, StrlibError
+from strlib.errors import NotApplicable
 from strlib.neural import DEFAULT_ENCODER
 from strlib.systems.features import LAST, MIDDLE, Features
 from strlib.systems.training import FEWEST_PAIRS, can_teach, shuffled
@@ -68,8 +68,7 @@ class Crosslingual(Unsupervised):
         return features.matched(MIDDLE), ranks - simple @ np.linalg.lstsq(simple, ranks)[0]
 
     def _scores(self, features: Features) -> np.ndarray:
-        if "coefficients" not in self.learned:
-            raise StrlibError("crosslingual learns from scored pairs: call fit first")
+        self.check_fitted()
         base = super()._scores(features)
         correction = np.einsum("ij,j->i", features.matched(MIDDLE), self.learned["coefficients"])
         return base + features.statistic("spread", lambda: spread(base)) / BASE_WEIGHT * correction

@@ -13,14 +13,14 @@ import pandas as pd
 
 from strlib.errors import NotApplicable, StrlibError
 from strlib.ngrams.folding import ETHIOPIC_VOWELS, fold, lower
-from strlib.ngrams.symbols import END, START, as_sides, to_symbols
+from strlib.ngrams.symbols import END, START, to_symbols
 from strlib.ngrams.vocabulary import Ngram
 from strlib.reading import read_pairs
 from strlib.systems.lexical import Lexical
 from strlib.systems.naming import create, name_of
 from strlib.systems.ngram import Ngrams, Overlap
-from strlib.systems.scoring import checked, checked_pairs
-from strlib.utf8 import to_nfc
+from strlib.texts import as_list, as_lists, as_utf8
+from strlib.utf8 import Texts, to_nfc
 
 MARKS = {START: "⟨", END: "⟩"}
 VOWELS = {ETHIOPIC_VOWELS + i: f"{{{name}}}" for i, name in enumerate([*"äuiaeəo", "wa"])}
@@ -68,7 +68,7 @@ def shading(text1: str, text2: str, system: Any = "satlab") -> tuple[np.ndarray,
 def _explainable(system: Any, text1: str, text2: str) -> Any:
     if not (isinstance(text1, str) and isinstance(text2, str)):
         raise StrlibError("one pair is explained at a time: pass two texts")
-    checked_pairs([text1], [text2], as_lists=True)
+    as_lists([text1], [text2])
     model = create(system)
     if type(model).predict not in (Overlap.predict, Ngrams.predict, Lexical.predict):
         raise NotApplicable(
@@ -89,20 +89,20 @@ def _fitted_among(model: Any, text1: str, text2: str, among: Any) -> Any:
     if {"text1", "text2"} <= set(getattr(among, "columns", ())):
         among = among["text1"], among["text2"]
     if isinstance(among, tuple) and len(among) == 2 and not isinstance(among[0], str):
-        firsts, seconds = checked_pairs(*among, as_lists=True)
+        firsts, seconds = as_lists(*among)
         if pair not in (sorted(map(to_nfc, each)) for each in zip(firsts, seconds, strict=True)):
             firsts, seconds = [*firsts, text1], [*seconds, text2]
-        model.learned = model.learn(as_sides(firsts, seconds))
+        model.learned = model.learn(as_utf8(firsts, seconds))
     elif getattr(model, "co_occurrence", False):
         raise StrlibError(
             "lexical also counts which n-grams each pair shares, so among= needs the pairs: "
             "a table with text1 and text2, or (texts1, texts2)"
         )
     else:
-        texts = checked("among", among, as_list=True)
+        texts = as_list("among", among)
         absent = Counter(pair) - Counter(map(to_nfc, texts))
         texts = [*texts, *absent.elements()]
-        model.learned = model.learn(as_sides(texts, [""] * len(texts)))
+        model.learned = model.learn(as_utf8(texts, [""] * len(texts)))
         model.learned["texts"] = np.array(len(texts))  # The empty partners do not count.
     return model
 
@@ -123,7 +123,7 @@ def _read(text: str, model: Any) -> tuple[list[int], list[range]]:
         sources += [range(0), *origins[run.start() : run.end()], range(0)]
     if isinstance(model, Ngrams):  # Greek Σ is lower-cased by its context.
         marked = replace(model.config, boundaries="text")
-        symbols = to_symbols(as_sides([text]), marked).values[:-1].tolist()
+        symbols = to_symbols([Texts.of([text])], marked).values[:-1].tolist()
     return symbols, sources
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from strlib.neural import Encoder
-from strlib.neural.layers import LAYERS, read_layers
-from strlib.ngrams.symbols import as_sides
+from strlib.neural.layers import LAYERS
 from strlib.systems.lexical import UNSEEN_TEXTS, Lexical, idf
+from strlib.texts import as_utf8
 
 EARLY, MIDDLE, LAST = range(LAYERS)
 WHITENING_RIDGE = 5  # Directions with less than this many times the mean variance are left alone.
@@ -30,7 +30,7 @@ class Features:
         texts2: Sequence[str],
         frozen: dict[str, Any] | None = None,
     ) -> None:
-        self.layers = read_layers(encoder, texts1, texts2)
+        self.layers = encoder.read_layers(texts1, texts2)
         self.sides = list(texts1), list(texts2)
         self.size = len(texts1)
         self.statistics, self.is_frozen = frozen or {}, bool(frozen)
@@ -44,7 +44,7 @@ class Features:
     @cached_property
     def ngram_model(self) -> Lexical:
         model = Lexical()
-        model.learned = self.statistic("ngrams", lambda: model.learn(as_sides(*self.sides)))
+        model.learned = self.statistic("ngrams", lambda: model.learn(as_utf8(*self.sides)))
         return model
 
     def lexical(self) -> np.ndarray:

@@ -16,11 +16,12 @@ from strlib.compiled import on_all_cores
 from strlib.ngrams.config import check_types
 from strlib.ngrams.folding import fold, lower
 from strlib.ngrams.scoring import ratio
-from strlib.ngrams.symbols import Sides, as_sides, chunks
+from strlib.ngrams.symbols import Sides, chunks
 from strlib.ngrams.vocabulary import Learned, Ngram, Trie, merge, places_in, spell
-from strlib.ngrams.within_words import TALLY, Common, Part, name_ngrams, sums, tally
+from strlib.ngrams.within_words import TALLY, Common, Part, intern_ngrams, sums, tally
 from strlib.systems.ngram import TextStatistics
-from strlib.utf8 import Column
+from strlib.texts import as_utf8
+from strlib.utf8 import Column, Texts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -48,32 +49,33 @@ class Lexical(TextStatistics):
     def learn(self, sides: Sides) -> Learned:
         tries, counts = [], []
         for block in chunks(sides, BLOCK):
-            own, parts = self._name(block, name_all=True)
+            own, parts = self._intern(block, intern_all=True)
             tries += own
             counts.append(_count(own, parts, keep=False)[0])
-            del parts  # Or they would still be held while the next block is named.
+            del parts  # Or they would still be held while the next block is interned.
         df, shared = np.hstack(counts)
         return merge(tries, df=df, shared=shared) | {"texts": np.array(2 * len(sides[0]))}
 
     def predict(self, texts1: Column, texts2: Column) -> np.ndarray:
-        blocks = chunks(sides := as_sides(texts1, texts2), BLOCK)
+        blocks = chunks(sides := as_utf8(texts1, texts2), BLOCK)
         learned = self.learn(sides) if len(blocks) > 1 and not self.pairwise else self.frozen
         return np.concatenate([self._scores(block, learned) for block in blocks])
 
     def contributions(self, text1: str, text2: str) -> dict[Ngram, float]:
-        sides = as_sides([text1], [text2])
-        tries, (part,) = self._name(sides, name_all=True)
+        sides = as_utf8([text1], [text2])
+        tries, (part,) = self._intern(sides, intern_all=True)
         weights = self._learned_weights(tries, self.frozen or self.learn(sides))
-        (((numbers, (_, size)), means),) = tally(part, np.zeros(len(weights), TALLY))
-        shares = 2 * weights[numbers[:size]] * means[:size] / _totals(part, weights, 0)
+        common = next(tally(part, np.zeros(len(weights), TALLY)))
+        numbers = common.ngrams.values[: common.ngrams.offsets[-1]]
+        shares = 2 * weights[numbers] * common.means[: len(numbers)] / _totals(part, weights, 0)
         ngrams = list(spell(tries))
-        return {ngrams[at]: share for at, share in zip(numbers[:size], shares, strict=True)}
+        return {ngrams[at]: share for at, share in zip(numbers, shares, strict=True)}
 
     def counts(self, texts: Column) -> csr_array:
         """A row of counts for each text. N-grams that `fit` did not meet follow its vocabulary."""
         from scipy.sparse import csr_array, vstack
 
-        tries, parts = self._name(as_sides(texts), name_all=True)
+        tries, parts = self._intern([Texts.of(texts)], intern_all=True)
         columns, known = _places(tries, self.learned), len(self.learned["ngrams"])
         unseen = np.flatnonzero(columns == known - 1)
         columns[unseen] = known + np.arange(len(unseen))
@@ -95,15 +97,15 @@ class Lexical(TextStatistics):
     def settings(self) -> dict[str, object]:
         return {"ngrams": f"1-{LONGEST}"} | asdict(self) | super().settings()
 
-    def _name(self, sides: Sides, name_all: bool) -> tuple[list[Trie], list[Part]]:
-        return name_ngrams(sides, LONGEST, fold if self.folding else lower, name_all)
+    def _intern(self, sides: Sides, intern_all: bool) -> tuple[list[Trie], list[Part]]:
+        return intern_ngrams(sides, LONGEST, fold if self.folding else lower, intern_all)
 
     def _learned_weights(self, tries: list[Trie], learned: Learned) -> np.ndarray:
         places = _places(tries, learned)
         return self.weights(learned["df"][places], learned["shared"][places], learned["texts"])
 
     def _scores(self, sides: Sides, learned: Learned) -> np.ndarray:
-        texts, (tries, parts) = 2 * len(sides[0]), self._name(sides, name_all=bool(learned))
+        texts, (tries, parts) = 2 * len(sides[0]), self._intern(sides, intern_all=bool(learned))
         if learned:
             weights = self._learned_weights(tries, learned)
             commons: list[Any] = [tally(part, np.zeros(len(weights), TALLY)) for part in parts]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -27,7 +28,13 @@ class UserSystem(System):
 
     def __init__(self, scorer: Any) -> None:
         self.scorer = scorer
-        for flag in ("needs_labels", "needs_encoder", "other_languages", "pairwise"):
+        for flag in (
+            "needs_labels",
+            "learns_from_texts",
+            "needs_encoder",
+            "other_languages",
+            "pairwise",
+        ):
             setattr(self, flag, declares(scorer, flag))
         if hasattr(scorer, "predict_interval"):
             self.predict_interval = scorer.predict_interval
@@ -40,10 +47,7 @@ class UserSystem(System):
         return self
 
     def predict(self, texts1: list[str], texts2: list[str]) -> np.ndarray:
-        scores = getattr(self.scorer, "predict", self.scorer)(texts1, texts2)
-        if np.isscalar(scores):
-            raise StrlibError(f"{self} gets two lists of texts, and must score each pair")
-        return scores
+        return getattr(self.scorer, "predict", self.scorer)(texts1, texts2)
 
     def settings(self) -> dict[str, object]:
         own = getattr(self.scorer, "settings", None)
@@ -56,7 +60,7 @@ def create(system: Any, encoder: str | None = None, seed: int = 0, language: str
     `encoder` and `seed` go to those that take them, and `language` to those that learn from all
     languages, unless the name sets its own.
     """
-    found, settings = find(system)
+    found, settings = find(system, encoder)
     if inspect.isclass(found) and not hasattr(found, "predict"):
         raise StrlibError(f"{name_of(system)} has no method predict(texts1, texts2)")
     offered = {"seed": seed, "encoder": encoder or None}
@@ -73,18 +77,36 @@ def create(system: Any, encoder: str | None = None, seed: int = 0, language: str
 
 def takes(system: Any, parameter: str) -> bool:
     """Whether `create` would pass this on to the system."""
+    if _is_saved(system):
+        return parameter == "encoder" and saved.needs_address(Path(system).expanduser())
     return parameter in _open_parameters(*find(system))
 
 
 def declares(system: Any, flag: str) -> bool:
     """One of the flags of `System`, read without running a constructor."""
-    found = find(system)[0]
-    return bool(getattr(found, flag, flag == "needs_labels" and hasattr(found, "fit")))
+    found = saved.kind(Path(system).expanduser()) if _is_saved(system) else find(system)[0]
+    if flag == "needs_labels" and has_own_fit(found) and not declares(found, "learns_from_texts"):
+        return True
+    return bool(getattr(found, flag, False))
+
+
+def has_own_fit(system: Any) -> bool:
+    """A user's system may learn without saying so."""
+    fit = getattr(system.scorer if isinstance(system, UserSystem) else system, "fit", None)
+    return callable(fit) and not str(getattr(fit, "__module__", "")).startswith("strlib.")
 
 
 def is_built_in(name: str) -> bool:
     """Whether a name stands for strlib's own code, as a saved model does."""
-    return parse_call(name)[0] in SYSTEMS or saved.is_model(Path(name).expanduser())
+    return parse_call(name)[0] in SYSTEMS or _is_saved(name)
+
+
+def _is_saved(system: Any) -> bool:
+    return (
+        isinstance(system, str | Path)
+        and system not in SYSTEMS
+        and saved.is_model(Path(system).expanduser())
+    )
 
 
 def name_of(system: Any) -> str:
@@ -98,18 +120,20 @@ def name_of(system: Any) -> str:
     return as_call(getattr(named, "__name__", type(named).__name__), _visible_settings(system))
 
 
-def find(system: Any) -> tuple[Any, dict[str, Any]]:
+def find(system: Any, encoder: str | None = None) -> tuple[Any, dict[str, Any]]:
     """What a name refers to, and the settings that it carries."""
     if not isinstance(system, str | Path):
         return system, {}
     path = Path(system).expanduser()
-    if system not in SYSTEMS and saved.is_model(path):
-        return saved.load(path), {}
+    if _is_saved(system):
+        return saved.load(path, encoder), {}
     name, settings = parse_call(str(system))
     if name not in SYSTEMS and ":" not in name:
         if isinstance(system, Path) or Path(name).suffix or "/" in name:
             raise StrlibError(
-                f"{system} is not a saved model" if path.exists() else f"{system} does not exist"
+                f"{system} is not a saved model"
+                if os.path.exists(path)
+                else f"{system} does not exist"
             )
         raise StrlibError(
             f"unknown system {name!r}; choose from: {', '.join(SYSTEMS)}, "

@@ -10,12 +10,12 @@ import numpy as np
 from strlib.errors import NotApplicable, check_choice
 from strlib.ngrams import SATLAB, similarity
 from strlib.ngrams.scoring import contributions
-from strlib.ngrams.symbols import END, START, Sides, as_sides
+from strlib.ngrams.symbols import END, START, Sides
 from strlib.ngrams.vocabulary import Learned, Ngram
 from strlib.ngrams.weights import Weighted
 from strlib.ngrams.words import word_overlap
 from strlib.systems.base import System
-from strlib.systems.scoring import checked_pairs
+from strlib.texts import as_utf8
 from strlib.utf8 import Column, to_nfc
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Overlap(System):
     pairwise = reads_utf8 = True
 
     def predict(self, texts1: Column, texts2: Column) -> np.ndarray:
-        return word_overlap(as_sides(texts1, texts2))
+        return word_overlap(as_utf8(texts1, texts2))
 
     def contributions(self, text1: str, text2: str) -> dict[Ngram, float]:
         shared = set(to_nfc(text1).split()) & set(to_nfc(text2).split())
@@ -52,7 +52,7 @@ class TextStatistics(System):
         return bool(self.frozen) or not self.learns_from_texts
 
     def fit(self, train: pd.DataFrame) -> Self:
-        self.learned = self.learn(checked_pairs(train["text1"], train["text2"]))
+        self.learned = self.learn(as_utf8(train["text1"], train["text2"]))
         return self
 
     def learn(self, sides: Sides) -> Learned:
@@ -83,7 +83,7 @@ class Ngrams(TextStatistics):
         return Weighted(sides, self.config).learn()
 
     def predict(self, texts1: Column, texts2: Column) -> np.ndarray:
-        first, second = sides = as_sides(texts1, texts2)
+        first, second = sides = as_utf8(texts1, texts2)
         if len(first) and not self.pairwise:
             self._check_enough(sides)
         return similarity(first, second, self.config, self.frozen)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from strlib.errors import StrlibError
+from strlib.errors import StrlibError, check_type
 from strlib.neural import DEFAULT_ENCODER, Encoder
 from strlib.systems.base import System
 from strlib.systems.features import LAST, Features
@@ -29,8 +29,8 @@ class Unsupervised(System):
     ) -> None:
         if not (share is None or (isinstance(share, int | float) and 0 <= share <= 1)):
             raise StrlibError(f"share must be a number from 0 to 1, not {share!r}")
-        if not (isinstance(whitening, bool) and isinstance(alignment, bool)):
-            raise StrlibError("whitening and alignment must each be True or False")
+        check_type("whitening", whitening, True)
+        check_type("alignment", alignment, True)
         self.encoder = Encoder(encoder)
         self.whitening, self.alignment, self.share = whitening, alignment, share
 

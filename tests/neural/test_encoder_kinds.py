@@ -84,7 +84,7 @@ def test_a_cross_encoder_scores_the_pair(cross_encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("STRLIB_PRECISION", "bfloat16")
     assert cosines(cross_encoder) == expected
     assert cosines(str(tmp_path / "saved")) == expected
-    monkeypatch.setattr(Encoder, "loaded", None)
+    monkeypatch.setattr(Encoder, "_model", None)
     assert cosines(cross_encoder) == expected
 
 
@@ -187,5 +187,5 @@ def test_a_text_that_recurs_is_passed_once_in_little_memory(bi_encoder, passes, 
     monkeypatch.setattr("strlib.neural.model.RECENT_BYTES", 50_000)  # About a dozen texts.
     first = [f"question {number % 20}" for number in range(60)]
     second = [f"answer {number}" + " x" * (number // 20) for number in range(60)]
-    layers.read_layers(Encoder(bi_encoder), first, second)
+    Encoder(bi_encoder).read_layers(first, second)
     assert passes == Counter({*first, *second})

@@ -18,7 +18,7 @@ from strlib.files import DATA
 from strlib.stats import holm, rho
 from strlib.systems import System
 
-calibration = runpy.run_path(Path(__file__).parents[1] / "benchmarks/calibration.py")
+calibration = runpy.run_path(Path(__file__).parents[2] / "benchmarks/calibration.py")
 PAIRS = strlib.load("sample", "eng", "test")
 MODULE = """
 def by_length(texts1, texts2, sign=-1):

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -50,7 +49,7 @@ class Counting:
 @pytest.fixture
 def model(cold, monkeypatch):
     counting = Counting()
-    monkeypatch.setattr(Encoder, "loaded", contextmanager(lambda self: (yield counting)))
+    monkeypatch.setattr(Encoder, "_model", lambda self: counting)
     return counting
 
 
@@ -174,7 +173,7 @@ encoder._load = lambda *settings: Dying()
 encoder.Encoder(sys.argv[1]).encode(["a", "b"])"""
     assert python(code, folder).returncode == -signal.SIGKILL
     assert Encoder(folder).missing(["a", "b"]) == ["b"]
-    with machine.turn() as queued:
+    with machine.semaphore() as queued:
         assert not queued
 
 
@@ -188,7 +187,7 @@ def test_a_run_that_waits_its_turn_reuses_what_was_done_meanwhile(cold, folder, 
     monkeypatch.setattr(encoder_module, "_load", load)
     monkeypatch.setattr(machine, "places", lambda: 1)
     waiting = threading.Thread(target=encoder.encode, args=[["a", "b"]])
-    with machine.turn():
+    with machine.semaphore():
         waiting.start()
         time.sleep(0.5)
         assert counting.seen == []

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import uuid
 from itertools import product
 from pathlib import Path
 
@@ -303,3 +304,57 @@ def test_a_long_run_of_combining_marks_is_refused():
         strlib.read_pairs(pd.DataFrame({"text1": ["a", long], "text2": "b"}))
     with pytest.raises(StrlibError, match="combining marks"):
         strlib.relatedness([long], ["b"])
+
+
+def test_a_shuffled_index_that_the_gold_lacks_is_a_question():
+    shuffled = PAIRS.sample(frac=1, random_state=0)
+    for columns in (["score"], ["pair_id", "score"]):
+        shuffled[columns].to_csv("gold.csv", index=False)
+        with pytest.raises(StrlibError, match="'pred_id': 'none'"):
+            score(shuffled.prediction, "gold.csv")
+        as_rows = {"id": "none", "pred_id": "2"}
+        by_row = shuffled.prediction.reset_index(drop=True).sort_values()
+        assert score(by_row, "gold.csv", read_options=as_rows) == pytest.approx(TRUTH)
+
+
+@pytest.mark.parametrize("rows", [12, 1500])
+def test_the_training_rows_predictions_are_not_taken_for_the_test_rows(rows):
+    values = pd.Series(np.random.default_rng(0).random(4 * rows))
+    for splits in (["train", "train", "test", "test"], ["train", "test", "train", "test"]):
+        table = pd.DataFrame({"score": values, "split": np.repeat(splits, rows)})
+        assert score(-values[table.split == "test"], table) == pytest.approx(-1)
+        with pytest.raises(StrlibError):
+            score(-values[table.split == "train"], table)
+
+
+def test_a_column_that_starts_constant_is_still_a_candidate():
+    gold = pd.DataFrame({"score": np.arange(3000) / 7})
+    with pytest.raises(StrlibError, match="could be in 'sbert', 'latency'"):
+        score(
+            pd.DataFrame({"sbert": gold.score.clip(lower=200), "latency": np.sin(gold.score)}), gold
+        )
+
+
+@pytest.mark.parametrize("row", ["x,Mean of all the pairs.,,2.5", "Total (n=24),,,2.5"])
+def test_a_summary_in_more_words_is_refused(row):
+    Path("a.csv").write_text(GOLD.to_csv(index=False) + row, "utf-8")
+    with pytest.raises(StrlibError, match="line 26: this looks like a summary"):
+        strlib.read_pairs("a.csv")
+
+
+def test_columns_without_a_role_are_ignored_whatever_they_hold():
+    table = GOLD.assign(band=pd.cut(GOLD.score, 3), picture=b"\xff\xd8", run=uuid.UUID(int=2**127))
+    table = table.assign(meta=[{"id": 1, "lang": "en"}] * 24)
+    assert scores("satlab", table) == pytest.approx({"pairs": TRUTH})
+
+
+def test_predictions_are_not_divided_where_the_gold_is_not():
+    table = PAIRS.assign(split=["dev", "test"] * 12, lang=["pairs", "other"] * 12)
+    assert score(table, GOLD) == pytest.approx(TRUTH)
+    together = {"split_column": "none", "language_column": "none"}
+    assert score(table, table, read_options=together) == pytest.approx(TRUTH)
+
+
+def test_texts_may_be_numbered_from_zero():
+    table = GOLD.rename(columns={"text1": "sentence_0", "text2": "sentence_1"})
+    pd.testing.assert_frame_equal(strlib.read_pairs(table), GOLD)

@@ -16,7 +16,7 @@ from strlib.stats import bootstrap, holm, partial_spearman, rho
 from strlib.stats.bootstrap import draw_counts, resampled_correlations
 from strlib.stats.recurrence import Recurrence, spearman_influence
 
-calibration = runpy.run_path(Path(__file__).parents[1] / "benchmarks/calibration.py")
+calibration = runpy.run_path(Path(__file__).parents[2] / "benchmarks/calibration.py")
 values = st.integers(0, 4).map(float) | st.floats(-1e9, 1e9)
 tables = st.lists(st.tuples(values, values), min_size=2, max_size=40).map(np.array)
 

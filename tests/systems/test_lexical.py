@@ -14,7 +14,7 @@ import strlib
 from strlib.ngrams.vocabulary import UNSEEN
 from strlib.systems import lexical
 
-rival = runpy.run_path(Path(__file__).parents[1] / "benchmarks/lexical_rival.py")["lexical"]
+rival = runpy.run_path(Path(__file__).parents[2] / "benchmarks/lexical_rival.py")["lexical"]
 awkward = st.text("ab A.\t\n\0\u00a0ßΣİé\u0301ﷺةىሰሱ्ి😀\ud800", max_size=25) | st.text(max_size=8)
 
 

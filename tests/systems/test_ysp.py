@@ -13,8 +13,9 @@ from strlib.neural.cache import Entry
 from strlib.stats import rho
 from strlib.systems.siamese import Siamese
 from strlib.systems.training import hold_out
-from strlib.systems.ysp import YSP, head, split
+from strlib.systems.ysp import YSP, head
 from strlib.systems.ysp.preprocessing import preprocess
+from strlib.systems.ysp.ysp import split
 
 WORDS = ["".join(chr(97 + int(digit)) for digit in str(number)) for number in range(800)]
 VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 16)).astype(np.float32)

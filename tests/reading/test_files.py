@@ -29,7 +29,7 @@ CSV = HEADER + BODY
 TSV = CSV.replace(",", "\t")
 FAR = "".join(f"n{n},Line {n} is here.,So is line {n}.,0.25\n" for n in range(6000))
 RECORDS = [dict(zip(["id", "sentence1", "sentence2", "label"], row, strict=True)) for row in CLEAN]
-FORMATS = Path(__file__).parents[2] / "shared" / "formats"
+FORMATS = Path(__file__).parents[3] / "shared" / "formats"
 
 
 @pytest.fixture

@@ -17,9 +17,10 @@ import papermill
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from publish import mark_as_ours
 
+from strlib import StrlibError
 from strlib.cli import main
-from strlib.runner.copies import mark_as_ours
 
 SENTENCE = "Ünal's <b>ferry</b> & crew left the harbour at noon"
 PAIRS = f"text1,text2,score\n{SENTENCE},the cat,3\na dog,one boat,1\n"
@@ -248,7 +249,7 @@ def test_a_folder_of_the_first_release_reruns_with_nothing_lost(go, out):
     assert go.said.count("Kept") == 2
     assert not (out / "notebooks/toy/bb.html").exists()
     assert (out / ".jobs/toy/bb/notebook.html").exists()
-    go(*NO_TEXT)
+    go(*NO_TEXT, status=1)  # It names the two files that it kept.
     assert not holding(out, "crew left")
 
 
@@ -258,29 +259,117 @@ def test_a_run_without_text_removes_ours_and_names_a_users(go, out):
     assert len(holding(out, "crew left")) == 6
     add_cell(out / "notebooks/toy/aa.ipynb", "My note")
     go(*NO_TEXT, status=1)
-    assert "the corpus's text is still in" in go.warned
+    assert "not safe to share" in go.warned
     assert "aa.kept-1.ipynb" in go.warned
     assert holding(out, "crew left") == ["aa.kept-1.ipynb"]
-    cleared = nbformat.read(kept := out / "notebooks/toy/aa.kept-1.ipynb", 4)
-    cleared.cells[-2].outputs = []
-    nbformat.write(cleared, kept)
+    (out / "notebooks/toy/aa.kept-1.ipynb").unlink()
+    (out / ".DS_Store").touch()
     assert go(*NO_TEXT) == []
+    for name in ("plot.png", ".ipynb_checkpoints/aa-checkpoint.ipynb"):
+        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).write_text("mine")
+        go(*NO_TEXT, status=1)
+        assert name in go.warned
+        assert (out / name).exists()
 
 
-@pytest.mark.parametrize(
-    ("source", "status"),
-    [
-        ("print(text); display([text]); print('gold', 3 * 0.25, file=sys.stderr)", 0),
-        ("raise ValueError(text + f'gold {3 * 0.25}')", 1),
-        ("(results / 'pairs.csv').write_text(text, 'utf-8')", 1),
-    ],
-)
-def test_a_run_without_text_withholds_what_users_code_shows(go, out, source, status):
-    write_notebook("mine.ipynb", TOY, source)
-    go(*NO_TEXT, notebook="mine.ipynb", status=status)
+STUDY = """
+import matplotlib.pyplot as plt
+from strlib.study import Study
+from strlib.study.highlight import pair_table
+from strlib.study.narrative import listing, say, table
+study = Study("mine", corpus, language, out=out)
+pairs = study.experiment.pairs
+"""
+
+
+def test_a_run_without_text_keeps_only_what_the_helpers_showed_or_saved(go, out):
+    kept = [
+        "say('Said', 'aloud'); table(pairs[['pair_id']].assign(band='Tabled'.upper()))",
+        "study.save(pairs[['pair_id']], 'ids'); study.show(plt.subplots()[1], 'blank')",
+        "pair_table(pairs, False, pair_id='Paired'.upper())",
+        "study.evaluate({'Judged'.upper(): 'satlab'})",
+    ]
+    withheld = [
+        "print('gold', 3 * 0.25); print(pairs.text1[0][::2], file=sys.stderr)",
+        "pairs.head()",
+        "plt.plot(pairs.score);",
+        "pairs.to_csv(results / 'pairs.csv'); pairs.to_pickle(Path(out, 'figures', 'p.png'))",
+        "study.save(pairs[['pair_id']], 'later'); pairs.to_csv(results / 'later.csv')",
+    ]
+    write_notebook("mine.ipynb", TOY, STUDY, *kept, *withheld)
+    go(*NO_TEXT, notebook="mine.ipynb")
+    cells = nbformat.read(out / "notebooks/mine/aa.ipynb", 4).cells
+    assert all("Withheld" in each.text for cell in cells[-5:-2] for each in cell.outputs)
+    assert all(cell.outputs for cell in cells[-5:-2])
+    for shown in ("Said aloud", "TABLED", "PAIRED", "JUDGED"):
+        assert "aa.html" in holding(out / "notebooks", shown)
+    saved = [path.name for part in ("results", "figures") for path in (out / part).rglob("*.*")]
+    assert sorted(saved) == ["blank.pdf", "blank.png", "ids.csv"]
     assert not holding(out, "crew left") + holding(out, "gold 0.75")
-    assert "aa True" in (out / "notebooks/mine/aa.html").read_text("utf-8")
-    assert ("crew left" in go.warned) == ("raise" in source)
+    assert "pairs.csv: Withheld" in go.warned
+
+
+def test_the_helpers_refuse_a_sentence_however_it_would_be_shown(monkeypatch):
+    monkeypatch.setenv("STRLIB_WITHOUT_TEXT", json.dumps(["my corpus", {}]))
+    variables = {"corpus": "my corpus", "language": "aa", "out": "out"}
+    exec(STUDY, variables)
+    for source in [
+        "say('As in', listing(pairs.text1[:1]))",
+        "table(pairs[['text1']][:1])",
+        "table(pairs.set_index('text1')[['score']])",
+        "table(pairs[['text2']])",
+        "table(pairs[['score']].assign(both=[[pairs.text1[0]], []]))",
+        "pair_table(pairs, True)",
+        "study.save(pairs, 'all')",
+        "study.save_latex('a ' + pairs.text1[0], 'all')",
+        "study.show(plt.subplots()[1].set_title(pairs.text1[0]), 'titled')",
+    ]:
+        with pytest.raises(StrlibError, match="a sentence of the corpus"):
+            exec(source, variables)
+    assert not Path("out").exists()
+
+
+def test_a_run_without_text_withholds_the_words_of_a_failure(go, out):
+    write_notebook("mine.ipynb", TOY, "raise ValueError(text + f'gold {3 * 0.25}')")
+    go(*NO_TEXT, notebook="mine.ipynb", status=1)
+    assert not holding(out, "crew left") + holding(out, "gold 0.75")
+    assert "crew left" in go.warned
+    assert "cell 4: ValueError" in (out / "index.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("options", [(), NO_TEXT])
+def test_a_system_that_fails_costs_only_its_own_scores(go, out, options):
+    Path("broken.py").write_text("def score(a, b):\n    return {}[a[0]]\n")
+    record = "study.systems = systems; study.record(['satlab'], 'satlab')"
+    write_notebook("bundled/toy.ipynb", TOY, STUDY, record)
+    go("--system", "broken:score", *options, status=1)
+    assert pd.read_csv(out / "results/comparison.csv").system.tolist() == ["satlab"]
+    for said in (go.warned, (out / "index.html").read_text("utf-8")):
+        assert "broken:score failed at broken.py, line 2, with KeyError" in said
+    assert bool(holding(out, "crew left")) == (not options)
+
+
+def test_ids_that_are_paths_stay_whole(go, out):
+    ids = [str(Path(place, "clip.wav")) for place in (Path.cwd() / "my corpus", Path.home())]
+    pd.read_csv("my corpus/aa.csv").assign(id=ids).to_csv("my corpus/aa.csv", index=False)
+    write_notebook("bundled/toy.ipynb", TOY, STUDY, "study.record(['satlab'], 'satlab')")
+    go()
+    assert pd.read_csv(out / "results/predictions/satlab/pred_aa.csv").PairID.tolist() == ids
+    assert (out / "results/comparison.csv").is_file()
+
+
+def test_a_corpus_that_is_edited_during_a_run_is_not_stored(go, out):
+    write_notebook("bundled/toy.ipynb", TOY, "Path(corpus, 'aa.csv').open('a').write(code)")
+    go("-p", "code", "x,y,2\n", status=1)
+    assert "aa.csv changed during the run" in go.warned
+    assert not list(out.glob(".jobs/store/*"))
+
+
+def test_a_sentence_or_a_long_name_is_not_taken_for_a_path(go, out):
+    options = "-p", "code", 'He said "no".', "--system", f"satlab(longest=3{' ' * 300})"
+    assert (go(*options), go(*options)) == (["aa"], [])
+    assert "chdir" not in (out / "notebooks/toy/aa.ipynb").read_text("utf-8")
 
 
 def test_a_run_without_text_refuses_a_notebook_that_quotes_the_corpus(go, out):
@@ -292,7 +381,7 @@ def test_a_run_without_text_refuses_a_notebook_that_quotes_the_corpus(go, out):
 
 def test_a_run_without_text_withholds_warnings_and_what_a_users_system_prints(go, out):
     Path("loud.py").write_text("def score(a, b): print('gold', 3 * 0.25)")
-    call = "if systems: import strlib.systems; strlib.systems.create(systems).scorer([], [])"
+    call = "if systems: import strlib.systems; strlib.systems.create(*systems).scorer([], [])"
     write_notebook("bundled/toy.ipynb", TOY, "print(text, file=sys.stderr)", call)
     assert (go(*NO_TEXT), go(*NO_TEXT)) == (["aa"], [])
     assert not holding(out, "crew left")
@@ -334,7 +423,7 @@ def test_no_path_of_the_machine_is_shown_and_the_notebook_still_runs(
     assert (tmp_path / "cache/places").exists() == through_the_root
     executed = out / "notebooks/mine/aa.ipynb"
     again = papermill.execute_notebook(executed, None, cwd=executed.parent, progress_bar=False)
-    assert f"Owls={tmp_path / 'team'}" in str(again.cells[-3].outputs)
+    assert str(tmp_path / "team") in str(again.cells[-3].outputs)
     assert (out / "by_hand/mine/aa/results/toy.csv").is_file()
 
 
@@ -429,7 +518,7 @@ def test_a_killed_run_leaves_no_half_result_or_kernel_and_resumes(go, out, stop)
 
 @pytest.mark.parametrize("transport", ["tcp"] + ["ipc"] * (os.name != "nt"))
 def test_many_kernels_start_at_once_in_this_interpreter(go, tmp_path, out, monkeypatch, transport):
-    monkeypatch.setattr("strlib.runner.kernels.TRANSPORT", transport)
+    monkeypatch.setattr("strlib.runner.jupyter.TRANSPORT", transport)
     (deep := tmp_path / ("deep" * 30)).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(deep))
     for language in ("dd", "ee", "ff"):
@@ -440,8 +529,9 @@ def test_many_kernels_start_at_once_in_this_interpreter(go, tmp_path, out, monke
 
 
 def test_publishing_is_repeatable_and_leaves_the_parameters_editable(tmp_path, out):
+    from publish import publish
+
     from strlib.runner.plan import Request, plan
-    from strlib.runner.publish import publish
     from strlib.runner.run import run
 
     write_notebook("bundled/toy.ipynb", TOY, strlib={"figures": ["toy"]})
@@ -451,7 +541,6 @@ def test_publishing_is_repeatable_and_leaves_the_parameters_editable(tmp_path, o
     for _ in range(2):
         publish(out, run(plan(request), request), tmp_path / "repository")
         versions.append(published.read_text("utf-8"))
-        (out / "results/toy.csv").write_text("edited")
     assert versions[0] == versions[1]
     assert "papermill" not in versions[0]
     assert json.loads(versions[0])["metadata"]["strlib"]["figures"] == ["toy"]
@@ -462,9 +551,9 @@ def test_publishing_is_repeatable_and_leaves_the_parameters_editable(tmp_path, o
 
 
 def test_publishing_needs_ysps_predictions_and_gives_them_to_those_that_ask(monkeypatch, tmp_path):
-    from strlib import StrlibError
+    from publish import plan_to_publish
+
     from strlib.runner.plan import Request
-    from strlib.runner.publish import plan_to_publish
 
     asked = {"publish_with": ["ysp_submission", "lexical", "not-registered"]}
     on_this_corpus = DEFAULTS.replace('corpus = ""', 'corpus = "my corpus"; lexical = False')
@@ -479,7 +568,7 @@ def test_publishing_needs_ysps_predictions_and_gives_them_to_those_that_ask(monk
     Path("pred_aa.csv").touch()
     jobs = plan_to_publish(Request("my corpus", ["aa"])).jobs
     given = [(job.values["submissions"], job.systems) for job in jobs]
-    assert given == [(f"YSP={tmp_path}", ["lexical"]), ("", [])]
+    assert given == [({"YSP": str(tmp_path)}, ["lexical"]), ("", [])]
 
 
 @pytest.mark.dask

@@ -16,10 +16,9 @@ from strlib import StrlibError, systems
 from strlib.cli import main
 from strlib.evaluation.experiment import Experiment
 from strlib.files import DATA
-from strlib.neural import Encoder, layers
+from strlib.neural import Encoder
 from strlib.stats import rho
-from strlib.systems import supervised
-from strlib.systems.supervised import gaussian
+from strlib.systems.supervised import gaussian, supervised
 from strlib.systems.unsupervised import encoder_share
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -193,7 +192,7 @@ def test_layers_are_those_of_the_model_and_a_warm_run_loads_none(tmp_path, monke
 
     monkeypatch.setenv("STRLIB_CACHE", str(tmp_path))
     texts = ["A heron stands in the shallow river.", ""], ["The bird waits.", "Rain."]
-    cold = layers.read_layers(Encoder(SMALL, "float32"), *texts)
+    cold = Encoder(SMALL, "float32").read_layers(*texts)
     model, tokenizer = AutoModel.from_pretrained(SMALL), AutoTokenizer.from_pretrained(SMALL)
     with torch.inference_mode():
         outputs = [
@@ -207,8 +206,8 @@ def test_layers_are_those_of_the_model_and_a_warm_run_loads_none(tmp_path, monke
     covariance = np.cov(best, np.vstack([one[1:-1], two[1:-1]]).T, bias=True)[0, 1:]
     assert np.allclose(cold.matched[1, 0], covariance, atol=1e-4)
 
-    monkeypatch.setattr(Encoder, "loaded", None)
-    warm = layers.read_layers(Encoder(SMALL, "float32"), *texts)
+    monkeypatch.setattr(Encoder, "_model", None)
+    warm = Encoder(SMALL, "float32").read_layers(*texts)
     assert all(map(np.array_equal, cold, warm))
 
 

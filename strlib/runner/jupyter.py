@@ -33,7 +33,7 @@ def environment(threads: int) -> dict[str, str]:
     return dict.fromkeys(THREAD_LIMITS, str(threads)) | inline
 
 
-def manager(private: str, beside: Path, threads: int, home: Path, server: Any) -> type:
+def manager(private: str, beside: Path, variables: dict[str, str], home: Path, server: Any) -> type:
     """A class for papermill. Its kernel works in `home`, and imports from `beside` too."""
     on_path = f"--IPKernelApp.exec_lines=__import__('sys').path.insert(0, {str(beside)!r})"
     argv = [*LAUNCH, "-f", "{connection_file}", "--HistoryManager.enabled=False", on_path]
@@ -44,7 +44,7 @@ def manager(private: str, beside: Path, threads: int, home: Path, server: Any) -
             return self.connection_info
 
     class OwnKernel(AsyncKernelManager):
-        kernel_spec = KernelSpec(argv=argv, env=environment(threads), language="python")
+        kernel_spec = KernelSpec(argv=argv, env=variables, language="python")
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             self.transport, self.connection_file = TRANSPORT, str(Path(private, "kernel.json"))
@@ -79,10 +79,10 @@ class ForkServer(subprocess.Popen):
         pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
         variables = os.environ | environment(threads)
         super().__init__(command, bufsize=0, env=variables, start_new_session=True, **pipes)
-        self.turn = threading.Lock()
+        self.lock = threading.Lock()
 
     def fork(self: Any, arguments: list[str]) -> Forked:
-        with self.turn, suppress(BrokenPipeError, ValueError, psutil.NoSuchProcess):
+        with self.lock, suppress(BrokenPipeError, ValueError, psutil.NoSuchProcess):
             self.stdin.write(json.dumps(arguments).encode() + b"\n")
             return Forked(int(self.stdout.readline()))
         raise RuntimeError("no kernel could be started")

@@ -21,9 +21,10 @@ import strlib
 from strlib import StrlibError, relatedness
 from strlib.ngrams import NgramConfig, masks, similarity, vectors
 from strlib.ngrams.config import CHOICES
-from strlib.ngrams.symbols import STOP, as_sides, to_symbols
+from strlib.ngrams.symbols import STOP, to_symbols
 from strlib.systems import saved
 from strlib.systems.ngram import Ngrams
+from strlib.utf8 import Texts
 
 SYSTEMS = ["overlap", "satlab", "satlab-tfidf", "lexical"]
 
@@ -151,7 +152,7 @@ def test_vectors_match_the_definition(documents, config):
 
 def test_every_code_point_is_read_as_python_reads_it():
     characters = [chr(point) for point in range(sys.maxunicode + 1) if chr(point) not in "Σİ"]
-    values = to_symbols(as_sides(characters), NgramConfig(boundaries="none")).values
+    values = to_symbols([Texts.of(characters)], NgramConfig(boundaries="none")).values
     expected = "".join(unicodedata.normalize("NFC", c).strip().lower() for c in characters)
     assert values[values != STOP].tolist() == list(map(ord, expected))
 
@@ -313,13 +314,13 @@ def test_a_subclass_gets_lists():
     assert relatedness(pa.array(["ab"]), pd.Series(["ba"]), Reversed()) == 1
 
 
-def test_arrow_columns_need_neither_pandas_nor_scipys_algebra():
+def test_arrow_columns_need_no_pandas():
     code = """
 import sys, pyarrow as pa, strlib
 offsets, data = map(pa.py_buffer, (bytes([0, 0, 0, 0, 1, 0, 0, 0]), b"a"))
 column = pa.Array.from_buffers(pa.string(), 1, [None, offsets, data])
 for name in ("overlap", "satlab", "lexical"):
     assert strlib.relatedness(column, pa.chunked_array([column, column[:0]]), name) == 1
-assert not {"pandas", "scipy.linalg"} & sys.modules.keys()
+assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

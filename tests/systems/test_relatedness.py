@@ -66,7 +66,7 @@ def test_a_users_plain_class_is_fitted_and_checked(tmp_path, monkeypatch):
     assert relatedness(["a"], ["b"], "users_systems:Mean", train).tolist() == [1.5]
     with pytest.raises(StrlibError, match="--train"):
         relatedness(["a"], ["b"], "users_systems:Mean")
-    with pytest.raises(StrlibError, match="1 finite numbers"):
+    with pytest.raises(StrlibError, match="Broken returned nan for the pair at position 0"):
         relatedness(["a"], ["b"], "users_systems:Broken")
 
 

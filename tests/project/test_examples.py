@@ -16,7 +16,7 @@ from strlib.cli import main
 from strlib.corpora import semrel
 from strlib.files import DATA, NOTEBOOKS
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOT_RUN = {
     r"make (run|test)$": "`.ci/run` begins with these",

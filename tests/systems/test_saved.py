@@ -12,7 +12,8 @@ import tiny_models
 import strlib
 from strlib import StrlibError, systems
 from strlib.neural import Encoder
-from strlib.systems import saved, supervised
+from strlib.systems import saved
+from strlib.systems.supervised import supervised
 from strlib.systems.ysp import YSP
 
 TRAIN, TEST = (strlib.load("sample", "eng", split) for split in ("train", "test"))
@@ -169,7 +170,11 @@ def test_a_pickle_is_never_opened(file, tmp_path):
 @pytest.mark.parametrize("news", [{"format": saved.FORMAT + 1}, {"system": "invented-later"}])
 def test_a_newer_file_is_one_line(file, news):
     contents = members(file)
-    rewrite(file, contents | {saved.HEADER: json.dumps(json.loads(contents[saved.HEADER]) | news)})
+    rewrite(
+        file,
+        contents
+        | {saved.MODEL_HEADER: json.dumps(json.loads(contents[saved.MODEL_HEADER]) | news)},
+    )
     with pytest.raises(StrlibError, match="newer strlib"):
         scores(file)
 
@@ -193,3 +198,34 @@ def test_only_a_model_is_overwritten(file, name):
     assert other.read_text() == "someone's work"
     model.save(file)
     assert (scores(file) == scores(model)).all()
+
+
+def with_encoder_named(path, name):
+    contents = members(path)
+    header = json.loads(contents[saved.MODEL_HEADER])
+    header["arguments"]["encoder"] = name
+    rewrite(path, contents | {saved.MODEL_HEADER: json.dumps(header)})
+
+
+def test_an_address_must_come_from_the_user(toy_encoder, tmp_path):
+    address, path = "https://models.invalid/graph/1", tmp_path / "kept.model"
+    strlib.fit("ysp", TRAIN, encoder="toy").save(path)
+    expected = scores(path)
+    with_encoder_named(path, address)
+    for given in (None, "https://models.invalid/other/1"):
+        with pytest.raises(StrlibError, match="if you trust that address"):
+            strlib.relatedness(TEST.text1, TEST.text2, path, encoder=given)
+    assert (strlib.relatedness(TEST.text1, TEST.text2, path, encoder=address) == expected).all()
+    with_encoder_named(path, saved.USE)
+    assert (scores(path) == expected).all()
+
+
+@neural
+def test_a_model_from_windows_or_inside_its_encoders_folder_finds_it(encoder, tmp_path):
+    folder = shutil.copytree(encoder, tmp_path / "tiny")
+    model = strlib.fit("ysp", TRAIN, encoder=str(folder))
+    for path in (tmp_path / "beside.model", folder / "inside.model"):
+        model.save(path)
+        assert (scores(path) == scores(model)).all()
+        with_encoder_named(path, "C:\\Users\\someone\\tiny")
+        assert (scores(path) == scores(model)).all()

@@ -5,16 +5,40 @@ import shutil
 import sys
 from pathlib import Path
 
+import nbformat
+
 from strlib.errors import StrlibError
 from strlib.evaluation.contenders import find_submissions
 from strlib.files import BUNDLED, NOTEBOOKS, replacing, resolve, write_text
 from strlib.registry import SYSTEMS
-from strlib.runner.copies import for_publishing, mark_as_ours
+from strlib.runner.copies import has_tag
 from strlib.runner.folder import written
+from strlib.runner.notebook import code_digest
 from strlib.runner.plan import Plan, Request, job, plan
 from strlib.runner.report import failures
 from strlib.runner.run import run
 from strlib.runner.store import Finished, Store
+
+
+def mark_as_ours(path: Path) -> None:
+    """Record a notebook's code in it, so that a run can tell it from a user's copy or edit."""
+    notebook = nbformat.read(path, 4)
+    notebook.metadata.setdefault("strlib", {})["code"] = code_digest(path, notebook)
+    write_text(path, nbformat.writes(notebook) + "\n")
+
+
+def for_publishing(executed: Path) -> str:
+    """An executed notebook without whatever differs from run to run."""
+    notebook = nbformat.read(executed, 4)
+    # papermill's cell would override a reader's edits to the parameters above it.
+    notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "injected-parameters")]
+    for count, cell in enumerate((c for c in notebook.cells if c.get("execution_count")), start=1):
+        cell.execution_count = count
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+        for output in cell.outputs:
+            if "execution_count" in output:
+                output.execution_count = count
+    return nbformat.writes(notebook) + "\n"
 
 
 def publish(out: Path, finished: Finished, repository: Path) -> None:
@@ -45,10 +69,11 @@ def plan_to_publish(request: Request) -> Plan:
             "set STRLIB_YSP_SUBMISSION to a folder of YSP's own predictions, "
             "or publishing would delete the results that need them"
         )
-    extras: dict[str, dict] = {"ysp_submission": {"submissions": [f"YSP={resolve(folder)}"]}}
-    find_submissions(f"YSP={folder}")  # It refuses a folder that holds none.
+    extras: dict[str, dict] = {"ysp_submission": {"submissions": {"YSP": str(resolve(folder))}}}
+    teams = find_submissions({"YSP": folder})  # It refuses a folder that holds none.
     extras |= {name: {name: True} for name in SYSTEMS}
     whole = plan(request)
+    whole.teams = teams
     del whole.values["languages"]  # Each notebook is published as its own parameters cell has it.
     jobs, whole.jobs = whole.jobs, []
     for each in jobs:

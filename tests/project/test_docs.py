@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("data/**/README.md")]
 TRACK_A = "amh arq ary eng hau kin mar tel"
 TRACK_B = "afr amh arb arq ary eng hau hin ind kin pan"

@@ -1,0 +1,260 @@
+"""What every notebook does first and last: find its material, and save what it found."""
+
+import sys
+import sysconfig
+import traceback
+from functools import cached_property
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Image, display
+from matplotlib.text import Text
+
+from strlib import plots
+from strlib.corpora import Corpus
+from strlib.corpora.predictions import Predictions
+from strlib.errors import NotApplicable, check_choice
+from strlib.evaluation import Experiment, Results, evaluate_on
+from strlib.evaluation.contenders import by_name, find_submissions
+from strlib.evaluation.experiment import Run
+from strlib.evaluation.results import SCORE
+from strlib.evaluation.views import latex_table, latex_text
+from strlib.files import DATA, FAILURES, PACKAGE, resolve, write_text
+from strlib.names import distinct_slugs, listed, slug
+from strlib.reading.cells import arrow, strings
+from strlib.reading.writing import without_formulas, write_predictions
+from strlib.registry import SYSTEMS
+from strlib.sharing import allow, allow_file
+from strlib.study import narrative
+from strlib.study.narrative import plain, say
+from strlib.study.parameters import Parameters
+
+LIBRARIES = (str(PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib")))
+FEWEST_TO_ANALYSE = 20  # Scored pairs.
+TOO_FEW = f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores"
+
+
+class Study(Parameters):
+    @cached_property
+    def _recorded(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+    @cached_property
+    def experiments(self) -> list[Experiment]:
+        """The notebook's language, or each of its languages."""
+        corpus = Corpus(self.corpus, self.read_options)
+        return [
+            Experiment(corpus, language, self.split, self.encoder, self.resamples, self.seed)
+            for language in dict.fromkeys(
+                listed(self.language) or self.languages or corpus.languages
+            )
+        ]
+
+    @property
+    def experiment(self) -> Experiment:
+        """The material of a notebook of one language."""
+        check_choice("language", self.language, self.experiments[0].corpus.languages)
+        return self.experiments[0]
+
+    @property
+    def submitted(self) -> dict[str, Predictions]:
+        return find_submissions(self.submissions)
+
+    @property
+    def own_systems(self) -> dict[str, Any]:
+        """The user's systems and submissions, by name: they join every comparison."""
+        named = by_name(self.systems, "test") if self.systems else {}
+        return named | self.submitted
+
+    @property
+    def subject(self) -> tuple[str, Any]:
+        """The name of the notebook's one `system`, and what it stands for."""
+        if self.system in self.own_systems:
+            return self.system, self.own_systems[self.system]
+        return next(iter(by_name(self.system, "test").items()))
+
+    @property
+    def source(self) -> str:
+        names = {"semrel": "SemRel2024", "sample": "the model-labelled sample"}
+        return names.get(self.corpus) or self.experiments[0].corpus.name
+
+    def introduce(self, needs_scores: bool = True) -> Experiment:
+        """Say what a notebook of one language is about to analyse, or stop if it cannot."""
+        experiment = self.experiment
+        scored, total = len(experiment.pairs), len(experiment.load())
+        if needs_scores and not _can_analyse(experiment):
+            raise NotApplicable(TOO_FEW)
+        say(
+            f"This is **{plain(experiment.title)}**:",
+            f"{scored:,} scored pairs from {plain(self.source)}.",
+            f"Another {total - scored:,} have no score, and are not evaluated."
+            if total > scored
+            else "",
+        )
+        return experiment
+
+    def introduce_languages(self, fewest: int = 2) -> list[Experiment]:
+        """The same across languages. From here on, the study has those with enough scores."""
+        if len(self.experiments[0].corpus.languages) < fewest:
+            raise NotApplicable("it compares languages, and this corpus has only one")
+        usable = list(filter(_can_analyse, self.experiments))
+        if not usable:
+            raise NotApplicable(TOO_FEW)
+        others = [each.name for each in self.experiments if each not in usable]
+        say(
+            f"The pairs come from {plain(self.source)}:",
+            f"{narrative.listing(each.title for each in usable)}.",
+            f"There are too few scores in {narrative.listing(others)}." if others else "",
+        )
+        self.experiments = usable
+        return usable
+
+    def evaluate(self, systems: Any, baseline: str | None = None, split: str = "") -> Results:
+        """`strlib.evaluate` with this notebook's material. A system that fails is left out."""
+        return evaluate_on(self.experiments, by_name(systems), baseline, split, self._note_failure)
+
+    def run(self, name: str, system: Any, split: str = "") -> Run:
+        """One system in the notebook's language. If it fails, there is nothing to analyse."""
+        try:
+            return self.experiment.run(system, split, name)
+        except NotApplicable:
+            raise
+        except Exception as error:
+            raise NotApplicable(self._note_failure(name, error)) from error
+
+    def record(self, names: Any, baseline: str, with_own: bool = True) -> Results:
+        """Evaluate these and the user's systems, and keep their scores and test predictions too."""
+        experiment = self.experiment
+        named = by_name(names) | (self.own_systems if with_own else {})
+        results = self.evaluate(named, baseline)
+        tables = [results.table]
+        if experiment.split == "test" and "dev" in experiment.splits:
+            tables.append(self.evaluate(named, baseline, "dev").table)
+        # The report compares the systems of all notebooks from the last two.
+        for file, table in {
+            "results/scores.csv": pd.concat(tables)[[*SCORE, "signature"]],
+            "evaluated.csv": results.predictions.assign(split=experiment.split),
+            "left_out.csv": results.skipped,
+        }.items():
+            earlier = self._recorded.get(file, table)
+            self._recorded[file] = pd.concat([earlier[~earlier["system"].isin(named)], table])
+            if len(self._recorded[file]):
+                self._write_table(self._recorded[file], file)
+        folders = distinct_slugs([*SYSTEMS, *self._recorded["evaluated.csv"]["system"], *named])
+        for name, system in named.items():
+            if not isinstance(system, Predictions):
+                self._save_predictions(name, system, results, folders[name])
+        return results
+
+    def earlier(self, name: str) -> pd.DataFrame:
+        """A table from this run, if it made one, then from `data/results`. `origin` says which."""
+        paths = {"data/results": DATA / "results" / f"{name}.csv"}
+        if self.results and self.corpus == "semrel":  # No other can stand beside published scores.
+            paths = {"this run": resolve(self.results) / f"{name}.csv"} | paths
+        tables = [
+            pd.read_csv(path, keep_default_na=False, na_values=[""]).assign(origin=origin)
+            for origin, path in paths.items()
+            if path.is_file()
+        ]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    def save(self, table: pd.DataFrame, name: str) -> None:
+        """Keep a table of ids and numbers. The runner joins the tables of all languages."""
+        if self.language and "language" not in table:
+            table = table.assign(language=self.language)[["language", *table.columns]]
+        self._write_table(table, f"results/{name}.csv")
+
+    def tabulate(self, table: pd.DataFrame, name: str, digits: int = 3, **headings: str) -> None:
+        """Save a table, and show it under plain headings with links to its CSV and its LaTeX."""
+        self.save(table, name)
+        cells = narrative.readable(table, digits, **headings).map(latex_text)
+        self.save_latex(latex_table(cells.rename(columns=latex_text)), name)
+        narrative.table(table, digits, [f"results/{name}.csv", f"results/{name}.tex"], **headings)
+
+    def report(self, results: Results, name: str) -> None:
+        """Show results with a link to the table for a paper, and to the CSV if one was saved."""
+        if len(results.table):
+            self.save_latex(results.to_latex(), name)
+        files = [
+            path.relative_to(self.folder).as_posix()
+            for path in self.folder.glob(f"results/{name}.*")
+        ]
+        display(results, metadata=allow(files=sorted(files)))
+
+    def save_latex(self, text: str, name: str) -> None:
+        allow([text])
+        self._write(text, f"results/{name}.tex")
+
+    def show(self, drawn: Any, name: str, caption: str | None = None) -> None:
+        """Caption a figure with the material behind it, save it as PNG and PDF, and show it."""
+        if caption is None:
+            caption = f"Data: {self.source}"
+            if self.language:
+                experiment = self.experiment
+                caption = f"{experiment.title}, {len(experiment.pairs):,} scored pairs. {caption}"
+        if self.corpus == "sample" and self.source in caption:
+            caption = f"SAMPLE, not a result. {caption}"
+        figure, png = plots.figure_of(drawn), self.folder / "figures" / f"{name}.png"
+        plt.close(figure)
+        words = chain([name, caption], (text.get_text() for text in figure.findobj(Text)))
+        links = allow(words, files=[f"figures/{name}.pdf"])
+        plots.save(figure, png, caption)
+        for suffix in (".png", ".pdf"):
+            allow_file(self.folder, png.with_suffix(suffix))
+        width, alt = int(figure.get_figwidth() * 90), f"{name.replace('_', ' ')}. {caption}"
+        display(Image(png.read_bytes(), width=width, alt=alt), metadata=links)
+
+    def _write_table(self, table: pd.DataFrame, file: str) -> None:
+        allow([file, *table], *narrative.words_of(table))
+        if file.startswith("results/"):
+            table = table.assign(
+                **{name: without_formulas(table[name]) for name in table.select_dtypes("str")}
+            )
+        self._write(table.to_csv(index=False, lineterminator="\n"), file)
+
+    def _write(self, text: str, file: str) -> None:
+        write_text(self.folder / file, text)
+        allow_file(self.folder, self.folder / file)
+
+    def _save_predictions(self, name: str, system: Any, results: Results, folder: str) -> None:
+        own = results.predictions[results.predictions["system"] == name]
+        try:
+            ids = self.experiment.load("test")["pair_id"]
+            is_at_hand = self.experiment.split == "test" and len(own)
+            scores = (
+                own["prediction"].to_numpy()
+                if is_at_hand
+                else self.run(name, system, "test").scores
+            )
+        except NotApplicable:  # There is no test split, or the results have given the reason.
+            return
+        allow(ids)
+        write_predictions(
+            written := BytesIO(), [{"PairID": strings(ids), "Pred_Score": arrow(scores)}]
+        )
+        self._write(
+            written.getvalue().decode(),
+            f"results/predictions/{folder}/pred_{slug(self.language)}.csv",
+        )
+
+    def _note_failure(self, name: str, error: Exception) -> str:
+        """Name the user's own line. An error's words may quote a text, so no table gets them."""
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if not frame.filename.startswith(LIBRARIES)]
+        where = f"at {Path(own[-1].filename).name}, line {own[-1].lineno}, " if own else ""
+        reason = f"failed {where}with {type(error).__name__}"
+        message = f"{name} {reason}: {' '.join(str(error).split())}"
+        print(message, *(f"    {frame.line}" for frame in own[-1:]), sep="\n", file=sys.stderr)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / FAILURES).open("a", encoding="utf-8") as file:  # For the runner.
+            print(message, file=file)
+        return f"it {reason}"
+
+
+def _can_analyse(experiment: Experiment) -> bool:
+    has_split = experiment.split in experiment.splits
+    return has_split and experiment.is_scored() and len(experiment.pairs) >= FEWEST_TO_ANALYSE

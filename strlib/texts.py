@@ -16,11 +16,8 @@ def as_lists(texts1: Any, texts2: Any) -> list[list[str]]:
 
 def as_utf8(texts1: Any, texts2: Any) -> list[Any]:
     """As `Texts` for the kernels. What pandas, polars or pyarrow holds that way is not copied."""
-    from strlib.compiled import on_all_cores  # Only here, since it loads numba.
-
     check_aligned(texts1=texts1, texts2=texts2)
-    named = [("texts1", texts1), ("texts2", texts2)]
-    return _of_one_length(*on_all_cores(lambda side: _as_utf8(*side), named))
+    return _of_one_length(_as_utf8("texts1", texts1), _as_utf8("texts2", texts2))
 
 
 def as_list(name: str, texts: Any) -> list[str]:
@@ -49,7 +46,7 @@ def as_list(name: str, texts: Any) -> list[str]:
 
 
 def _as_utf8(name: str, texts: Any) -> Any:
-    from strlib.utf8 import Texts
+    from strlib.utf8 import Texts  # Only here, since it loads numba.
 
     if hasattr(texts, "__arrow_c_stream__") or hasattr(texts, "__arrow_c_array__"):
         import pyarrow as pa
@@ -57,7 +54,6 @@ def _as_utf8(name: str, texts: Any) -> Any:
         with suppress(pa.ArrowException, UnicodeError):  # As a list, it will say what is wrong.
             column = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts)
             if column.type in (pa.string(), pa.large_string(), pa.string_view()):
-                column.validate(full=True)  # A kernel would read past a character cut short.
                 utf8 = Texts.from_arrow(column)
                 if not column.null_count and (np.diff(utf8.offsets) <= MAX_TEXT_LENGTH).all():
                     return utf8

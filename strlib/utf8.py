@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +41,7 @@ class Texts:
 
     data: np.ndarray
     offsets: np.ndarray
+    is_checked: bool = True  # Python's strings are, but Arrow takes any bytes for a string.
 
     @classmethod
     def of(cls, texts: Texts | Iterable[str]) -> Texts:
@@ -66,27 +67,39 @@ class Texts:
         bounds = np.frombuffer(offsets, width, array.offset + len(array) + 1)[array.offset :]
         # Read-only like `bytes`, so that the kernels are compiled for one type.
         values = np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8)
-        return cls(values, bounds.astype(np.int64))
+        return cls(values, bounds.astype(np.int64), is_checked=False)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     def __getitem__(self, row: int) -> str:
+        self.part(row, row + 1).check()
         encoded = self.data[self.offsets[row] : self.offsets[row + 1]].tobytes()
         return encoded.decode("utf-8", "surrogatepass")
 
+    def check(self) -> None:
+        """A kernel would read past a character that is cut short."""
+        if not self.is_checked:
+            import pyarrow as pa
+
+            buffers = map(pa.py_buffer, (self.offsets, self.data))
+            try:
+                pa.LargeStringArray.from_buffers(len(self), *buffers).validate(full=True)
+            except pa.ArrowInvalid:
+                raise StrlibError("a text holds bytes that are not UTF-8") from None
+
     def part(self, begin: int, end: int) -> Texts:
-        return Texts(self.data, self.offsets[begin : end + 1])
+        return Texts(self.data, self.offsets[begin : end + 1], self.is_checked)
 
 
 Column = Texts | Sequence[str]
 
 
 def nfc(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """An Arrow column in NFC. Only the texts that fail a quick check are handed to Python."""
+    """A valid Arrow column in NFC. Only texts that fail a quick check are handed to Python."""
     import pyarrow as pa
 
-    texts = Texts.from_arrow(column)
+    texts = replace(Texts.from_arrow(column), is_checked=True)
     pieces: list[Any] = []
     lengths, copied = np.diff(texts.offsets), texts.offsets[0]
     for row in _doubtful(*decode([texts]), nfc_traits()).tolist():
@@ -107,6 +120,7 @@ def decode(sides: Sequence[Texts]) -> tuple[np.ndarray, np.ndarray]:
     points = np.empty(sum(side.offsets[-1] - side.offsets[0] for side in sides), np.uint32)
     spans, size = np.empty((len(sides[0]), len(sides), 2), np.int64), 0
     for turn, side in enumerate(sides):
+        side.check()  # Here, each thread checks its own share.
         size = _decode(side.data, side.offsets, points, size, spans, turn)
     return points[:size], spans.reshape(-1, 2)
 

@@ -37,6 +37,12 @@ def first_slot(key: int, mask: np.uint64) -> np.uint64:
 
 
 @kernel
+def neither_zero(a: int, b: int) -> Any:
+    """`a and b` as one predictable branch: the compiler would make two unpredictable ones."""
+    return min(index(a), index(b)) > 0
+
+
+@kernel
 def table_size(least: int) -> int:
     """A power of two, so that a mask can stand in for a division."""
     slots = 4096

@@ -11,9 +11,10 @@ import numpy as np
 from strlib.compiled import count_bits, index, kernel
 from strlib.ngrams.config import NgramConfig
 from strlib.ngrams.symbols import START, STOP
+from strlib.ngrams.within_pairs import SHARED, SIZE1, SIZE2
 
 LONGEST = 5
-WIDEST = 1200  # Symbols in a pair. The time for each grows with their number.
+WIDEST = 1200  # Symbols in a pair. Beyond that, a hash table is faster.
 STRIDE = 64 - (LONGEST - 1)  # Windows overlap, so that each n-gram lies whole in one of them.
 BITS = 12  # One integer holds the five counts of the n-grams that start at one place.
 LANES = 8
@@ -83,7 +84,7 @@ def sum_short_pairs(
             for n in range(LONGEST):
                 square += squares[_field(counts[1, i], n)]
             size2 += square
-        sums[pair] = shared, size1, size2
+        sums[pair, SHARED], sums[pair, SIZE1], sums[pair, SIZE2] = shared, size1, size2
 
 
 @kernel

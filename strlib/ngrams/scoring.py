@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from strlib.compiled import on_all_cores
 from strlib.errors import StrlibError
-from strlib.ngrams import masks
+from strlib.ngrams import masks, within_pairs
 from strlib.ngrams.config import SATLAB, NgramConfig
 from strlib.ngrams.symbols import Sides, chunks, to_symbols
 from strlib.ngrams.vocabulary import Learned, Ngram, spell
@@ -19,8 +20,6 @@ from strlib.utf8 import Column, Texts
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-BLOCK = 4_000_000  # Bytes to count at once, where a pair's score ignores the other pairs.
-
 
 def similarity(
     texts1: Column, texts2: Column, config: NgramConfig = SATLAB, learned: Learned | None = None
@@ -28,18 +27,8 @@ def similarity(
     """One float64 score for each pair. Statistics come from `learned`, or else from these texts."""
     sides = as_utf8(texts1, texts2)
     if not config.pairwise:
-        return _by_counting(Weighted(sides, config, learned))
-    scores = np.full(len(sides[0]), np.nan)
-    if masks.suits(config):
-        scores = np.concatenate(
-            [*on_all_cores(lambda each: _by_masks(each, config), chunks(sides))]
-        )
-    if len(rest := np.flatnonzero(np.isnan(scores))):
-        if len(rest) < len(scores):
-            sides = [Texts.of(side[row] for row in rest) for side in sides]
-        blocks = (Weighted(block, config) for block in chunks(sides, BLOCK))
-        scores[rest] = np.concatenate(list(map(_by_counting, blocks)))
-    return scores
+        return _measure(Weighted(sides, config, learned).sums, len(sides[0]), config)
+    return np.concatenate([*on_all_cores(lambda each: _within_pairs(each, config), chunks(sides))])
 
 
 def vectors(texts: Column, config: NgramConfig = SATLAB) -> csr_array:
@@ -76,30 +65,35 @@ def contributions(
     return {ngrams[number]: share for number, share in zip(numbers, shares, strict=True) if share}
 
 
-def _by_masks(sides: Sides, config: NgramConfig) -> np.ndarray:
-    """NaN for a pair that is too wide."""
-    symbols, sums = to_symbols(sides, config), np.zeros((len(sides[0]), 3))
-    weights = count_weights([symbols], config)
-    masks.sum_short_pairs(
-        symbols.values, symbols.offsets, config.shortest, config.longest, weights, sums
-    )
-    return np.where(
-        np.diff(symbols.offsets[::2]) > masks.WIDEST, np.nan, _from_products(sums, config)
-    )
+def _within_pairs(sides: Sides, config: NgramConfig) -> np.ndarray:
+    symbols = to_symbols(sides, config)
+    settings = (config.shortest, config.longest, count_weights([symbols], config))
+    skipped = masks.WIDEST if masks.suits(config) else 0
+    widest = np.diff(symbols.offsets[::2]).max(initial=0)
+
+    def sums(scales: np.ndarray, dice: bool) -> np.ndarray:
+        found = np.zeros((len(sides[0]), 3))
+        if skipped:
+            masks.sum_short_pairs(symbols.values, symbols.offsets, *settings, found)
+        if widest > skipped:
+            room = within_pairs.workspace(widest)
+            within_pairs.sum_within_pairs(*symbols, *settings, scales, dice, skipped, *room, found)
+        return found
+
+    return _measure(sums, len(sides[0]), config)
 
 
-def _by_counting(weighted: Weighted) -> np.ndarray:
-    config, scales = weighted.config, np.ones(2 * weighted.pairs)
-    if config.measure != "dice":
-        return _from_products(weighted.sums(scales, dice=False), config)
-    if config.norm == "l2":  # A minimum cannot be rescaled afterwards, so find the norms first.
-        scales = ratio(1, np.sqrt(weighted.sums(scales, dice=False)[:, 1:].ravel()))
-    shared, size1, size2 = weighted.sums(scales, dice=True).T
-    return ratio(2 * shared, size1 + size2)
-
-
-def _from_products(sums: np.ndarray, config: NgramConfig) -> np.ndarray:
-    dot, square1, square2 = sums.T
+def _measure(
+    sums: Callable[[np.ndarray, bool], np.ndarray], pairs: int, config: NgramConfig
+) -> np.ndarray:
+    """Finish a measure from `sums(scale of each text, is it for Dice)`."""
+    scales = np.ones(2 * pairs)
+    if config.measure == "dice":
+        if config.norm == "l2":  # A minimum cannot be rescaled afterwards, so find the norms first.
+            scales = ratio(1, np.sqrt(sums(scales, False)[:, within_pairs.SIZE1 :].ravel()))
+        shared, size1, size2 = sums(scales, True).T
+        return ratio(2 * shared, size1 + size2)
+    dot, square1, square2 = sums(scales, False).T
     if config.measure == "euclidean" and config.norm == "none":
         return 1 - (square1 + square2 - 2 * dot) / 2
     # Between unit vectors d² = 2 - 2 cos, so 1 - d²/2 is the cosine.

@@ -11,6 +11,7 @@ from strlib.ngrams.config import BM25_B, BM25_K1, NgramConfig
 from strlib.ngrams.hashing import is_bare_mark
 from strlib.ngrams.symbols import Sides, Symbols, chunks, to_symbols
 from strlib.ngrams.vocabulary import ROOT, Learned, Trie, look_up, merge
+from strlib.ngrams.within_pairs import SHARED, SIZE1, SIZE2, terms
 
 # An n-gram in a pair. Its count in the first text is the low half, and in the second the high half.
 TALLY = np.dtype([("pair", np.uint32), ("ngram_id", np.uint32), ("counts", np.uint64)])
@@ -147,9 +148,9 @@ def _sum(
         a, b = weights[np.uint32(tallies[i].counts)], weights[tallies[i].counts >> index(32)]
         if len(saturations):
             a, b = _saturate(a, saturations[2 * pair]), _saturate(b, saturations[2 * pair + 1])
-        a, b = a * idf[ngram_id], b * idf[ngram_id]
         if dice:
             a, b = a * scales[2 * pair], b * scales[2 * pair + 1]
-        sums[pair, 0] += min(a, b) if dice else a * b
-        sums[pair, 1] += a if dice else a * a
-        sums[pair, 2] += b if dice else b * b
+        both, left, right = terms(a * idf[ngram_id], b * idf[ngram_id], dice)
+        sums[pair, SHARED] += both
+        sums[pair, SIZE1] += left
+        sums[pair, SIZE2] += right

@@ -17,7 +17,7 @@ neural: .venv/.with-neural
 	$(BIN)/strlib run semrel --neural $(ARGS)
 
 lab: .venv/.with-lab
-	$(BIN)/jupyter lab notebooks $(ARGS)
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks $(ARGS)
 
 test: .venv/.with-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
@@ -35,7 +35,7 @@ lint: .venv/.with-dev
 	$(BIN)/mypy
 
 publish: .venv/.with-neural
-	$(BIN)/python tools/publish.py
+	$(BIN)/python tools/publish.py $(ARGS)
 
 benchmark: .venv/.core
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt -r benchmarks/requirements.txt

@@ -82,3 +82,12 @@ def han(length, pairs):
     stream = iter(rng.choices(letters, weights, k=2 * pairs * length))
     texts = ["".join(islice(stream, length)) for _ in range(2 * pairs)]
     return pd.DataFrame({"text1": texts[:pairs], "text2": texts[pairs:]})
+
+
+def task(languages, teams, pairs=200):
+    """A shared task's predictions and its gold scores, all made up."""
+    rng = np.random.default_rng(0)
+    gold = rng.normal(size=languages * pairs)
+    codes = np.repeat([f"x{number}" for number in range(languages)], pairs)
+    predictions = {f"team {team}": gold + rng.normal(size=len(gold)) for team in range(teams)}
+    return predictions, pd.DataFrame({"score": gold, "language": codes})

@@ -44,9 +44,13 @@ def correlations(*columns, axis):
     return np.array([stats.pearsonr(ranks, gold, axis=axis).statistic for ranks in systems])
 
 
-def bootstrap(*columns):
+def pearson(scores, gold, axis):
+    return stats.pearsonr(scores, gold, axis=axis).statistic
+
+
+def bootstrap(*columns, statistic=correlations):
     options = {"paired": True, "vectorized": True, "method": "percentile", "batch": 500}
-    return stats.bootstrap(columns, correlations, n_resamples=RESAMPLES, rng=0, **options)
+    return stats.bootstrap(columns, statistic, n_resamples=RESAMPLES, rng=0, **options)
 
 
 def evaluate(tables):

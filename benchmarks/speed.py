@@ -112,19 +112,32 @@ def statistics(folder):
     ours = seconds(strlib.spearman, *both, texts=(pairs.text1, pairs.text2))
     theirs = seconds(rivals.bootstrap, *both, warm=False, patience=6)
     show(f"An interval on {len(pairs):,} pairs", ours, "`scipy.stats.bootstrap`", theirs)
+    ours = seconds(strlib.pearson, *both, texts=(pairs.text1, pairs.text2))
+    theirs = seconds(rivals.bootstrap, *both, statistic=rivals.pearson, warm=False, patience=6)
+    show("The same for Pearson's correlation", ours, "`scipy.stats.bootstrap`", theirs)
+    growth("`evaluate` on 200 languages", "50", *map(time_of_a_task, (200, 50)))
+    many, few = (strlib.evaluate(*inputs.task(5, teams), resamples=1000) for teams in (40, 20))
+    growth(
+        "`pairwise` of 40 systems, which has 4.1× the rows",
+        "20",
+        seconds(many.pairwise),
+        seconds(few.pairwise),
+    )
     times = []
     for count in (26_000, 260_000):
         gold, predictions = inputs.write_csv(folder, count), folder / "predictions.csv"
         command(BIN / "strlib", "score", gold, "-o", predictions, patience=0.01)
         times.append(command(BIN / "strlib", "evaluate", gold, predictions)[0])
-    work = "`strlib evaluate GOLD PRED` on 260,000 pairs"
-    row(
-        work,
-        duration(times[1]),
-        "itself on 26,000",
-        duration(times[0]),
-        f"{figure(times[1] / times[0])}× as long",
-    )
+    growth("`strlib evaluate GOLD PRED` on 260,000 pairs", "26,000", *reversed(times))
+
+
+def growth(work, smaller, large, small):
+    ratio = f"{figure(large / small)}× as long"
+    row(work, duration(large), f"itself on {smaller}", duration(small), ratio)
+
+
+def time_of_a_task(languages):
+    return seconds(strlib.evaluate, *inputs.task(languages, teams=5), resamples=1000)
 
 
 def calls(folder):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import strlib
-from strlib.evaluation.views import interval
+from strlib.stats import interval
 
 
 def main() -> None:

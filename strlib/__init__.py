@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from strlib.corpora import load
     from strlib.evaluation.evaluate import evaluate
     from strlib.reading import read_pairs
-    from strlib.stats import compare, spearman
+    from strlib.stats import compare, pearson, spearman
     from strlib.systems import fit, relatedness
     from strlib.systems.explain import explain
 
@@ -33,6 +33,7 @@ __all__ = [
     "explain",
     "fit",
     "load",
+    "pearson",
     "read_pairs",
     "relatedness",
     "spearman",
@@ -44,6 +45,7 @@ _HOMES = {
     "explain": "systems.explain",
     "fit": "systems",
     "load": "corpora",
+    "pearson": "stats",
     "read_pairs": "reading",
     "relatedness": "systems",
     "spearman": "stats",

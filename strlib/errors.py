@@ -11,6 +11,10 @@ MAX_TEXT_LENGTH = 1_000_000  # Characters in one text: about two novels.
 class StrlibError(ValueError):
     """Bad input or a missing requirement. The message names the cause and the remedy."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of the calls that led here."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class NotApplicable(StrlibError):
     """Nothing is wrong, but this material cannot answer the question, so a run skips it."""
@@ -61,8 +65,7 @@ def check_aligned(**columns: object) -> None:
         if hasattr(index := getattr(column, "index", None), "equals")
     }
     for (one, first), (two, second) in combinations(indexes.items(), 2):
-        same_rows = len(first) == len(second) and first.isin(second).all()
-        if same_rows and not first.equals(second):
+        if len(first) == len(second) and not first.equals(second) and first.isin(second).all():
             raise StrlibError(
                 f"{one} and {two} hold the same index in different orders; put them in one order "
                 f"with {one}.reindex({two}.index), or match by position with .to_numpy()"

@@ -17,6 +17,7 @@ BUNDLED = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.par
 NOTEBOOKS = BUNDLED / "notebooks"
 DATA = BUNDLED / "data"
 FAILURES = "failures.txt"  # In a notebook's folder, a line for each system that failed.
+IN_A_RUN = "STRLIB_IN_A_RUN"  # The runner sets this variable for its notebooks.
 MODEL_HEADER = "strlib-model.json"  # The first member of a saved model's zip archive.
 
 

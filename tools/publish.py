@@ -1,4 +1,7 @@
-"""`make publish`: a complete SemRel run into notebooks/, figures/ and data/results/."""
+"""`make publish`: a complete SemRel run into notebooks/, figures/ and data/results/.
+
+Given the numbers of some notebooks, it renews only their outputs and figures.
+"""
 
 import os
 import shutil
@@ -41,7 +44,7 @@ def for_publishing(executed: Path) -> str:
     return nbformat.writes(notebook) + "\n"
 
 
-def publish(out: Path, finished: Finished, repository: Path) -> None:
+def publish(out: Path, finished: Finished, repository: Path, is_whole: bool = True) -> None:
     """Each notebook is published for the language and system in its own parameters cell."""
     if failures(finished):
         raise StrlibError("nothing was published, because a notebook failed")
@@ -52,14 +55,19 @@ def publish(out: Path, finished: Finished, repository: Path) -> None:
             text = for_publishing(outcome.folder / "notebook.ipynb")
             write_text(repository / "notebooks" / each.notebook.path.name, text)
     homes = {"figures": repository, "results": repository / "data"}
-    for name, home in homes.items():
-        shutil.rmtree(home / name, ignore_errors=True)
+    stale = [home / name for name, home in homes.items()]
+    if not is_whole:
+        homes = {f"figures/{each.notebook.name}": repository for each, _ in finished}
+        stale = [repository / name for name in homes]
+    for folder in stale:
+        shutil.rmtree(folder, ignore_errors=True)
     for file in (Path(name) for name, _ in written(Store(out))):
         # PDFs and each job's LaTeX would double the repository's size, and any run makes them.
         is_wanted = file.suffix in (".png", ".csv") or file.parent == Path("results")
-        if is_wanted and file.parts[0] in homes:
-            with replacing(homes[file.parts[0]] / file) as scratch:
-                shutil.copyfile(out / file, scratch)
+        for name, home in homes.items():
+            if is_wanted and file.is_relative_to(name):
+                with replacing(home / file) as scratch:
+                    shutil.copyfile(out / file, scratch)
 
 
 def plan_to_publish(request: Request) -> Plan:
@@ -85,19 +93,21 @@ def plan_to_publish(request: Request) -> Plan:
     return whole
 
 
-def main() -> None:
+def main(numbers: list[str]) -> None:
     """Notebooks that are set to the sample run on it, and add nothing to figures or results."""
     finished, out = [], BUNDLED / "runs" / "publish"
     for path in NOTEBOOKS.glob("*.ipynb"):
         mark_as_ours(path)
     for corpus, folder in {"semrel": out, "sample": out.with_name("publish-sample")}.items():
-        request = Request(corpus, neural=True, parameters={"show_text": "false"}, out=folder)
+        request = Request(
+            corpus, notebooks=numbers, neural=True, parameters={"show_text": "false"}, out=folder
+        )
         finished += run(plan_to_publish(request), request)
-    publish(out, finished, BUNDLED)
+    publish(out, finished, BUNDLED, is_whole=not numbers)
 
 
 if __name__ == "__main__":
     try:
-        main()
+        main(sys.argv[1:])
     except StrlibError as error:
         sys.exit(f"strlib: {error}")

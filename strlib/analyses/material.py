@@ -1,12 +1,14 @@
 """What the pairs are like, before any system sees them."""
 
 import unicodedata
+import zlib
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 from strlib.evaluation import Experiment
+from strlib.stats import percentiles
 from strlib.stats.recurrence import TextPairs, standard_errors
 from strlib.systems import relatedness
 
@@ -75,11 +77,6 @@ def describe_splits(experiment: Experiment) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def percentiles(values: pd.Series) -> pd.Series:
-    """Average ranks on a scale of 0 to 100, whatever the scale of the values."""
-    return 100 * (values.rank() - 0.5) / len(values)
-
-
 def band_means(
     by: pd.Series, values: pd.Series, texts: TextPairs | None = None, bands: int = 5
 ) -> pd.DataFrame:
@@ -96,3 +93,10 @@ def band_means(
     errors = standard_errors(influences / np.sqrt(sizes * (sizes - 1)), texts)
     half = errors * stdtrit(table["n"] - 1, 0.975)
     return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index(drop=True)
+
+
+def random_vector(text: str) -> np.ndarray:
+    """An encoder that knows nothing: the sum of a random vector for each word, at length 1."""
+    seeds = (zlib.crc32(word.encode()) for word in text.split() or [""])
+    total = np.sum([np.random.default_rng(seed).normal(size=512) for seed in seeds], axis=0)
+    return total / np.linalg.norm(total)

@@ -1,6 +1,6 @@
 """A profile is one system's test scores across languages. Do profiles rise and fall together?"""
 
-from itertools import combinations
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,15 @@ from strlib.analyses import published
 from strlib.corpora import LANGUAGE_NAMES
 from strlib.corpora.predictions import Predictions
 from strlib.errors import StrlibError
-from strlib.evaluation import Experiment, evaluate_on
-from strlib.evaluation.results import SCORE
+from strlib.evaluation import Experiment, Results, evaluate_on
+from strlib.evaluation.comparison import MEAN
 from strlib.reading.cells import numbers, strings
 from strlib.reading.options import Options
 from strlib.reading.table import Table
+from strlib.stats.profiles import correlations
 
 TRACKS = {"A": "supervised", "B": "unsupervised", "C": "cross-lingual"}
-FEWEST_LANGUAGES = 6
+OWN_TASK = "task"  # In place of a track.
 COLUMNS = ["track", "team", "kind", "language", "spearman"]
 OURS = "ours"  # The kind of a score that was computed here, not published.
 # The best submission in each language is no team, and MTEB's models entered no track.
@@ -38,8 +39,8 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
         columns={"system": "team", "score": "spearman", "lang": "language"}
     )
     codes = {name.lower(): code for code, name in LANGUAGE_NAMES.items()} | {"spa": "esp"}
-    codes |= {code: code for code in LANGUAGE_NAMES}
-    if "language" not in table and (languages := table.columns.intersection(list(codes))).size:
+    others = table.columns.str.fullmatch("team|track|kind|spearman|rank|mean|avg|average|overall")
+    if "language" not in table and (languages := table.columns[~others]).size:
         table = table.melt(
             table.columns.difference(languages),
             languages,
@@ -58,13 +59,13 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
     tidy = table.assign(
         track=table["track"].str.upper().str.removeprefix("TRACK "),
         kind=table["kind"].str.lower(),
-        language=table["language"].str.lower().map(codes),
+        language=table["language"].str.lower().replace(codes),
         team=table["team"].groupby(table["team"].str.casefold().to_numpy()).transform("first"),
         spearman=scores,
     )
     for problem, wrong in {
         "names no team": tidy["team"] == "",
-        "is not a SemRel language": tidy["language"].isna(),
+        "names no language": tidy["language"] == "",
         "is not a correlation between -1 and 1": ~tidy["spearman"].between(-1, 1),
         "is not in track A, B or C": ~tidy["track"].isin(list(TRACKS))
         & ~tidy["kind"].isin(NOT_TEAMS),
@@ -83,8 +84,10 @@ def our_scores(
 
     Any other system comes from `data/results`, whole: one profile never mixes the two origins.
     """
-    earlier = earlier.reindex(columns=[*SCORE, "origin"])
-    earlier = earlier[earlier["split"] == "test"]
+    earlier = earlier.reindex(
+        columns=["system", "language", "split", "n", "spearman", "low", "high", "origin"]
+    )
+    earlier = earlier[(earlier["split"] == "test") & earlier["spearman"].notna()]
     tables = [earlier[earlier["origin"] == "this run"]]
     for experiment in filter(lambda experiment: experiment.is_official, experiments):
         done = set(tables[0].loc[tables[0]["language"] == experiment.language, "system"])
@@ -105,6 +108,20 @@ def with_ours(teams: pd.DataFrame, ours: pd.DataFrame, named: dict[str, Any]) ->
                 rows = rows.assign(track=track, team=f"{name} (here)", kind=OURS)
                 tables.append(rows.loc[rows["language"].isin(entered), COLUMNS])
     return pd.concat(tables, ignore_index=True)
+
+
+def of_task(results: Results, teams: Collection[str], board: pd.DataFrame | None) -> pd.DataFrame:
+    """A user's own task: its `teams` and our systems, in each track of a `board`."""
+    rows = results.table[results.table["language"] != MEAN]
+    is_team = rows["system"].isin(teams)
+    rows = rows.assign(
+        team=rows["system"].where(is_team, rows["system"] + " (here)"),
+        kind=np.where(is_team, "team", OURS),
+        spearman=rows[results.metric],
+    )
+    tracks = [OWN_TASK] if board is None else board["track"].unique()
+    scores = pd.concat([*(rows.assign(track=track)[COLUMNS] for track in tracks), board])
+    return scores.drop_duplicates(["track", "team", "language"], ignore_index=True)
 
 
 def tracks_of(system: Any) -> str:
@@ -131,29 +148,14 @@ def wide(scores: pd.DataFrame) -> pd.DataFrame:
     return table[scores["team"].unique()]
 
 
-def correlations(profiles: pd.DataFrame) -> pd.DataFrame:
-    """Pearson's r for each two columns with enough shared rows, and Fisher's 95% interval."""
-    rows = []
-    for a, b in combinations(profiles.columns, 2):
-        both = profiles[[a, b]].dropna()
-        if len(both) >= FEWEST_LANGUAGES and both.nunique().min() > 1:
-            r = both[a].corr(both[b])
-            z = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
-            rows.append(
-                (a, b, len(both), r, *np.tanh(z + np.array([-1.96, 1.96]) / np.sqrt(len(both) - 3)))
-            )
-    table = pd.DataFrame(rows, columns=["a", "b", "n", "r", "low", "high"])
-    return table.astype(dict.fromkeys(["r", "low", "high"], float))
-
-
-def by_track(scores: pd.DataFrame) -> pd.DataFrame:
+def by_track(scores: pd.DataFrame, fewest: int = 6) -> pd.DataFrame:
     """Each track's correlations; where it has Punjabi, an outlier, without it as well."""
     tables = []
     for track, rows in scores.groupby("track"):
         profiles = wide(rows)
-        tables.append(correlations(profiles).assign(track=track, languages="all"))
+        tables.append(correlations(profiles, fewest).assign(track=track, languages="all"))
         if "pan" in profiles.index:
-            without = correlations(profiles.drop("pan"))
+            without = correlations(profiles.drop("pan"), fewest)
             tables.append(without.assign(track=track, languages="without Punjabi"))
     table = pd.concat(tables, ignore_index=True)
     return table[["track", "languages", *table.columns[:-2]]]

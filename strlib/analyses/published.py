@@ -36,3 +36,9 @@ def counterparts(language: str) -> dict[str, float]:
     found = {system: teams[team] for system, team in COUNTERPARTS.items() if team in teams}
     best = satlab_table(language).get("Best")
     return found if best is None else found | {"satlab-tfidf": best}
+
+
+def embedding_models() -> pd.DataFrame:
+    """MTEB's scores, with a row for each model, from the best down."""
+    models = read("mteb_semrel24sts").set_index("model").drop(columns="source")
+    return models.loc[models.mean(axis=1).sort_values(ascending=False).index]

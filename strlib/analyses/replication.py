@@ -16,7 +16,8 @@ def judge(table: pd.DataFrame) -> pd.DataFrame:
 
     A row that has a `reason` cannot be checked, even where a stand-in gives a figure.
     """
-    slack = table["paper"].map(ROUNDING) + 1e-12
+    table = table.astype(dict.fromkeys(COLUMNS[4:], float))  # Also when it is empty.
+    slack = table["paper"].map(ROUNDING).astype(float) + 1e-12
     inside = table["published"].between(table["low"] - slack, table["high"] + slack)
     verdict = np.where(table["reason"] != "", UNCHECKED, np.where(inside, HOLDS, DIFFERS))
     return table[COLUMNS].assign(verdict=verdict, reason=table["reason"])

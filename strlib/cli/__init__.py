@@ -78,6 +78,9 @@ def build_parser() -> Parser:
         help=f"{SYSTEM_HELP}; a file of predictions; or NAME=FOLDER of such files")  # fmt: skip
     add("--split", help="train, dev or test (default: the last one with scores)")
     add("--baseline", metavar="NAME", help="compare with this system (default: with the best)")
+    add("--metric", choices=["spearman", "pearson"], default="spearman")
+    add("--seeds", type=positive, metavar="N", help="runs of each system that takes a seed")
+    add("--figure", type=Path, metavar="FILE", help="also draw the comparison, as PNG and PDF")
     add("--json", action="store_true", help="print a list with an object for each row")
     add("--latex", type=Path, metavar="FILE", help="also write the table for a paper")
     add("--resamples", type=positive, default=10_000, metavar="N", help="default: %(default)s")

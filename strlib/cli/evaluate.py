@@ -26,6 +26,8 @@ def main(arguments: Namespace) -> None:
             arguments.languages,
             arguments.split,
             arguments.baseline,
+            metric=arguments.metric,
+            seeds=arguments.seeds,
             encoder=arguments.encoder,
             resamples=arguments.resamples,
             seed=arguments.seed or 0,
@@ -35,26 +37,30 @@ def main(arguments: Namespace) -> None:
         print(line, file=sys.stderr)
     if arguments.latex:
         write_text(arguments.latex, results.to_latex())
+    if arguments.figure:
+        from strlib.plots import save
+
+        save(results.plot(), arguments.figure, "SAMPLE, not a result" if results.is_sample else "")
     table = results.table
     of_files = corpus not in corpora.BUILT_IN and Path(corpus).is_file()
     of_files = of_files and all(map(is_prediction_file, given))
     if not arguments.json:
         if of_files:
-            results.table = table.sort_values("spearman", ascending=False, kind="stable")
+            results.table = table.sort_values(results.metric, ascending=False, kind="stable")
         print(results)
         return
     for note in results.omissions():
         print(note, file=sys.stderr)
     if of_files:
-        table = _ranked(table, given)
+        table = _ranked(table, results.metric, given)
     print(json.dumps(table.astype(object).where(table.notna(), None).to_dict("records"), indent=2))
 
 
-def _ranked(table: pd.DataFrame, files: list[str]) -> pd.DataFrame:
+def _ranked(table: pd.DataFrame, metric: str, files: list[str]) -> pd.DataFrame:
     """A row for each argument, in their order, with its rank."""
     table = table.assign(
         name=table["system"],
-        rank=table["spearman"].rank(ascending=False, method="min").astype(int),
+        rank=table[metric].rank(ascending=False, method="min").astype(int),
         reference=table["system"] == table["baseline"],
     )
     return pd.DataFrame({"name": files}).merge(table.astype(object), how="left")

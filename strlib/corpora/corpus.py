@@ -123,6 +123,15 @@ class Corpus:
             self._read[self.parts[language, split].file] = pairs
         return self._read[self.parts[language, split].file]
 
-    def load(self, language: str, split: str) -> pd.DataFrame:
+    def load(self, language: str, split: str, with_others: bool = False) -> pd.DataFrame:
+        """`with_others` adds the columns that have no role, under their own names."""
+        import pandas as pd
+
         gold = self.gold(language, split)
-        return gold.public(gold.frame.iloc[self.parts[language, split].rows])
+        table = gold.public(rows := gold.frame.iloc[self.parts[language, split].rows])
+        for column in gold.columns if with_others else []:
+            if column.name and column.key in rows and column.name not in table:
+                cells = rows[column.key].array
+                is_number = column.is_numeric and column in gold.free
+                table[column.name] = pd.to_numeric(cells, errors="coerce") if is_number else cells
+        return table

@@ -1,6 +1,7 @@
 """What is compared, by name: systems, and predictions that were made elsewhere."""
 
 import os
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,10 @@ from strlib.files import resolve
 from strlib.names import assignment, slug
 from strlib.reading.columnar import is_column
 from strlib.reading.formats import SUFFIXES
+
+
+class Runs(list):
+    """Several runs of one system: predictions, or models, of which each had a seed of its own."""
 
 
 def is_prediction_file(system: Any) -> bool:
@@ -57,6 +62,11 @@ def _with_name(system: Any) -> tuple[str, Any]:
 
 def _tracks(name: str, system: Any, split: str) -> dict[str, Any]:
     """A folder that holds several tracks is a system for each."""
+    if isinstance(system, list | tuple) and not all(isinstance(run, Real | None) for run in system):
+        tracks = [_tracks(name, run, split) for run in system]
+        if any(each.keys() != {name} or isinstance(each[name], Runs) for each in tracks):
+            raise StrlibError(f"each run of {name} must be one system, or one track's predictions")
+        return {name: Runs(each[name] for each in tracks)}
     if _is_in_memory(system):
         return {name: Predictions(name, {("", ""): system}, "")}
     if is_prediction_file(system):

@@ -1,10 +1,11 @@
 """Run each system in each language, and compare them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
@@ -12,13 +13,12 @@ from strlib import corpora
 from strlib.corpora import Corpus
 from strlib.corpora.predictions import Predictions
 from strlib.errors import NotApplicable, StrlibError, check_choice
-from strlib.evaluation.comparison import MEAN, Comparison, mean_of
-from strlib.evaluation.contenders import by_name
+from strlib.evaluation.comparison import MEAN, Method, Scored, link_translations
+from strlib.evaluation.contenders import Runs, by_name
 from strlib.evaluation.experiment import Experiment, Run
 from strlib.evaluation.results import Results
 from strlib.names import listed
 from strlib.stats import RESAMPLES
-from strlib.stats.resampled import Resampled
 from strlib.systems import takes
 
 NO_SCORES = "there are no varied gold scores"
@@ -31,6 +31,8 @@ def evaluate(
     split: str | None = None,
     baseline: str | None = None,
     *,
+    metric: str = "spearman",
+    seeds: int | Iterable[int] | None = None,
     encoder: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
@@ -42,23 +44,28 @@ def evaluate(
     a class, an instance, a function, a saved model, or predictions in a file, a folder or a table.
     `corpus` is `semrel`, `sample`, a folder, a file or a table. Without a `split`, each language
     is evaluated on its last one with scores. Without a `baseline`, the best takes its place.
+
+    `metric` is `spearman` or `pearson`. With `seeds`, a number or a list, each system that takes a
+    seed has a run for each. In a dict, a list of predictions is several runs too.
     """
     material = Corpus(corpus, read_options)
     if split:
         check_choice("split", split, corpora.SPLITS)
     experiments = [
-        Experiment(material, language, split or "", encoder or "", resamples, seed)
+        Experiment(material, language, split or "", encoder or "", resamples, seed, metric)
         for language in dict.fromkeys(listed(() if languages is None else languages))
         or material.languages
     ]
     last = max((each.split for each in experiments), key=corpora.SPLITS.index)
     named = by_name(systems, last)
-    scorers = [system for system in named.values() if not isinstance(system, Predictions)]
-    # This finds every system now, so a mistake in the last name does not wait for the others.
-    with_encoder = [system for system in scorers if takes(system, "encoder")]
-    if encoder and not with_encoder:
-        raise StrlibError("the encoder would have no effect on these systems: leave it out")
-    results = evaluate_on(experiments, named, baseline)
+    scorers = [system for system in named.values() if not isinstance(system, Predictions | Runs)]
+    for parameter, value in {"encoder": encoder or None, "seed": seeds}.items():
+        # This finds every system now, so a mistake in the last name does not wait for the others.
+        if not [each for each in scorers if takes(each, parameter)] and value is not None:
+            raise StrlibError(
+                f"the {parameter} would have no effect on these systems: leave it out"
+            )
+    results = evaluate_on(experiments, named, baseline, seeds=seeds)
     if results.table.empty:
         first = experiments[0]
         if first.split in first.splits and not first.is_scored():
@@ -77,65 +84,97 @@ def evaluate_on(
     baseline: str | None,
     split: str = "",
     on_failure: Callable[[str, Exception], str] | None = None,
+    seeds: int | Iterable[int] | None = None,
 ) -> Results:
     """The same on experiments at hand. `on_failure` turns an error into a reason to skip."""
     if baseline:
         check_choice("baseline", baseline, named)
     if len(experiments) > 1 and MEAN in (each.language for each in experiments):
         raise StrlibError(f"a language is called {MEAN}, as the mean over them is: rename it")
-    runs: dict[Experiment, dict[str, Run]] = {experiment: {} for experiment in experiments}
+    first = experiments[0]
+    each_seed = list(
+        range(first.seed, first.seed + seeds) if isinstance(seeds, int) else seeds or []
+    )
+    if seeds is not None and not 0 < len(each_seed) == len(set(each_seed)):
+        raise StrlibError("seeds must be a number from 1 up, or a list of different seeds")
+    runs: dict[Experiment, dict[str, list[Run]]] = {experiment: {} for experiment in experiments}
     skipped = []
     for experiment, name in tqdm(
         list(product(experiments, named)), "Predicting", leave=False, delay=5
     ):
         try:
-            if not experiment.is_scored(split):
-                raise NotApplicable(NO_SCORES)
-            experiment.of_scored(run := experiment.run(named[name], split, name), split)
-            runs[experiment][name] = run
+            runs[experiment][name] = _runs(experiment, name, named[name], split, each_seed)
         except NotApplicable as reason:
             skipped.append((name, experiment.language, str(reason)))
         except Exception as error:
             if not on_failure:
                 raise
             skipped.append((name, experiment.language, on_failure(name, error)))
-
-    comparisons, predictions, accounts = [], [], []
+    runs = {experiment: own for experiment, own in runs.items() if own}
+    languages = [_scored(experiment, own, split) for experiment, own in runs.items()]
+    link_translations(languages)
+    accounts = []
     for experiment, own in runs.items():
-        if own:
-            comparisons.append(_compare(experiment, own, split))
-            ids = experiment.load(split)["pair_id"]
-            predictions += [(name, experiment.language, ids, own[name].scores) for name in own]
-            accounts += [
-                *experiment.account(split),
-                *(run.account for run in own.values() if run.account),
-            ]
-    if len(comparisons) > 1 and (mean := mean_of(comparisons)):
-        comparisons.append(mean)
+        accounts += [*experiment.account(split), *(run.account for run in chain(*own.values()))]
     return Results(
-        comparisons, baseline or None, predictions, skipped, list(dict.fromkeys(accounts))
+        languages,
+        Method(first.metric, first.resamples, first.seed),
+        baseline or None,
+        _predictions(runs, split),
+        pd.DataFrame(skipped, columns=["system", "language", "reason"]),
+        list(filter(None, dict.fromkeys(accounts))),
+        all(experiment.split_name(split) for experiment in runs),
+        first.corpus.source == "sample",
     )
 
 
-def _compare(experiment: Experiment, runs: dict[str, Run], split: str) -> Comparison:
-    pairs = experiment.load(split).dropna(subset="score")
-    resampled = Resampled.correlations(
-        {name: experiment.of_scored(run, split) for name, run in runs.items()},
-        pairs["score"].to_numpy(),
-        experiment.resamples,
-        experiment.seed,
-        (pairs["text1"].tolist(), pairs["text2"].tolist()) if "text1" in pairs else None,
-    )
-    common = {"corpus": experiment.corpus.name, "resamples": experiment.resamples}
-    settings = {
-        name: {"seed": experiment.seed} | run.system.settings() | common
-        for name, run in runs.items()
+def _runs(
+    experiment: Experiment, name: str, system: Any, split: str, seeds: list[int]
+) -> list[Run]:
+    if not experiment.is_scored(split):
+        raise NotApplicable(NO_SCORES)
+    if isinstance(system, Runs):
+        runs = [experiment.run(each, split, name) for each in system]
+    elif seeds and not isinstance(system, Predictions) and takes(system, "seed"):
+        runs = [experiment.run(system, split, name, seed) for seed in seeds]
+    else:
+        runs = [experiment.run(system, split, name)]
+    for run in runs:
+        experiment.of_scored(run, split)  # It refuses constant scores.
+    return runs
+
+
+def _scored(experiment: Experiment, runs: dict[str, list[Run]], split: str) -> Scored:
+    language, split = experiment.language, split or experiment.split
+    pairs = experiment.corpus.load(language, split, with_others=True).dropna(subset="score")
+    sides = [
+        pairs.get(side, f"{language} {side} " + pairs["pair_id"]) for side in ("text1", "text2")
+    ]
+    common: dict[str, object] = {
+        "corpus": experiment.corpus.name,
+        "resamples": experiment.resamples,
     }
-    return Comparison(
-        experiment.language,
-        split or experiment.split,
-        experiment.split_name(split),
-        len(pairs),
-        resampled,
-        settings,
-    )
+    common |= {} if experiment.metric == "spearman" else {"metric": experiment.metric}
+    scores, settings = {}, {}
+    for name, own in runs.items():
+        scores[name] = np.array([experiment.of_scored(run, split) for run in own])
+        each = [{"seed": run.seed} | run.system.settings() for run in own]
+        values = {key: dict.fromkeys(str(one.get(key)) for one in each) for key in each[0]}
+        settings[name] = {key: "+".join(values[key]) for key in values} | common
+        settings[name] |= {"runs": len(own)} if len(own) > 1 else {}
+    return Scored(language, split, pairs, np.array(sides, object), scores, settings)
+
+
+def _predictions(runs: dict[Experiment, dict[str, list[Run]]], split: str) -> pd.DataFrame:
+    """Where a system has several runs, a column numbers them."""
+    tables = [
+        experiment.load(split)[["pair_id"]].assign(
+            system=name, language=experiment.language, run=number, prediction=run.scores
+        )
+        for experiment, own in runs.items()
+        for name in own
+        for number, run in enumerate(own[name], 1)
+    ]
+    table = pd.concat(tables or [pd.DataFrame()], ignore_index=True)
+    table = table.reindex(columns=["system", "language", "pair_id", "prediction", "run"])
+    return table if (table["run"] > 1).any() else table.drop(columns="run")

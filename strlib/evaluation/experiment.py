@@ -10,14 +10,15 @@ import pandas as pd
 from strlib import corpora, systems
 from strlib.corpora import Corpus
 from strlib.corpora.predictions import Predictions
-from strlib.errors import NotApplicable, StrlibError
+from strlib.errors import NotApplicable, check_choice
 from strlib.names import parse_call
-from strlib.stats import RESAMPLES, has_ranking
+from strlib.stats import METRICS, RESAMPLES, has_ranking
 
 
 class Run(NamedTuple):
     system: systems.System  # As it was when it predicted.
     scores: np.ndarray  # For every pair of the split.
+    seed: int
     account: str = ""  # How predictions from elsewhere were read and joined.
 
 
@@ -32,15 +33,17 @@ class Experiment:
         encoder: str = "",
         resamples: int = RESAMPLES,
         seed: int = 0,
+        metric: str = "spearman",
     ) -> None:
+        check_choice("metric", metric, METRICS)
         self.corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
         self.language, self.name = language, corpora.language_name(language)
         self.splits = self.corpus.splits(language)
-        self.encoder, self.resamples, self.seed = encoder, resamples, seed
+        self.encoder, self.resamples, self.seed, self.metric = encoder, resamples, seed, metric
         self._loaded: dict[str, pd.DataFrame] = {}
         scored = (each for each in reversed(self.splits) if self.is_scored(each))
         self.split = split or next(scored, self.splits[-1])  # The one that is evaluated.
-        self._built_in_runs: dict[tuple[str, str], Run] = {}
+        self._built_in_runs: dict[tuple[str, str, int], Run] = {}
 
     def load(self, split: str = "") -> pd.DataFrame:
         """Every pair of a split, scored or not. An empty `split` is always the evaluated one."""
@@ -70,7 +73,7 @@ class Experiment:
     @property
     def is_official(self) -> bool:
         """Whether its scores can stand beside published ones."""
-        return self.corpus.source == "semrel" and self.split == "test"
+        return self.corpus.source == "semrel" and self.split == "test" and self.metric == "spearman"
 
     def account(self, split: str = "") -> list[str]:
         """Lines that say what was taken from each file, and what was left out."""
@@ -121,29 +124,32 @@ class Experiment:
             raise NotApplicable(f"its scores are constant (always {scores[0]:g}), so rank nothing")
         return scores
 
-    def run(self, system: Any, split: str = "", name: str = "") -> Run:
+    def run(self, system: Any, split: str = "", name: str = "", seed: int | None = None) -> Run:
         """Fit and predict afresh. Only a built-in name is sure to give the same again."""
-        split = split or self.split
+        key = system, split or self.split, self.seed if seed is None else seed
         if not (isinstance(system, str) and parse_call(system)[0] in systems.SYSTEMS):
-            return self._run(system, split, name)
-        if (system, split) not in self._built_in_runs:
-            self._built_in_runs[system, split] = self._run(system, split, name)
-        return self._built_in_runs[system, split]
+            return self._run(*key, name)
+        if key not in self._built_in_runs:
+            self._built_in_runs[key] = self._run(*key, name)
+        return self._built_in_runs[key]
 
-    def _run(self, system: Any, split: str, name: str) -> Run:
+    def _run(self, system: Any, split: str, seed: int, name: str) -> Run:
         pairs = self.load(split)
         if isinstance(system, Predictions):
-            return Run(systems.System(), *system.join(self.corpus, self.language, split))
+            scores, account = system.join(self.corpus, self.language, split)
+            return Run(systems.System(), scores, seed, account)
         if "text1" not in pairs:
-            raise StrlibError(
-                f"{self.name} has gold scores but no texts. Put both in one table, or score the "
-                "texts first and evaluate those predictions. If this table does hold them, pass "
+            raise NotApplicable(
+                "the corpus has gold scores but no texts. Put both in one table, or score the "
+                "texts first and evaluate those predictions. If it does hold them, pass "
                 + self.corpus.options.spell("text1", "text2")
             )
-        made = systems.create(system, self.encoder, self.seed, self.language)
+        made = systems.create(system, self.encoder, seed, self.language)
         must_learn = systems.has_own_fit(made) or (made.needs_labels and not made.learned)
         if must_learn and not made.is_fitted:
             made = systems.fitted_copy(system, made, self.training(split, made), self.language)
         return Run(
-            made, systems.predict(made, pairs["text1"], pairs["text2"], name, pairs["pair_id"])
+            made,
+            systems.predict(made, pairs["text1"], pairs["text2"], name, pairs["pair_id"]),
+            seed,
         )

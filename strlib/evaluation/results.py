@@ -2,138 +2,277 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from strlib import __version__
-from strlib.errors import check_choice
-from strlib.evaluation import views
-from strlib.evaluation.comparison import DIFFERENCE, MEAN, Comparison
+from strlib.errors import NotApplicable, StrlibError, check_choice
+from strlib.evaluation import latex, views
+from strlib.evaluation.comparison import (
+    DIFFERENCE,
+    MEAN,
+    Comparison,
+    Method,
+    Scored,
+    in_common,
+    shared_settings,
+)
 from strlib.sharing import allow
-from strlib.stats import ALPHA, holm
-from strlib.stats.inference import NO_INTERVAL, difference
+from strlib.stats import ALPHA, has_ranking, holm, percentiles
+from strlib.stats.inference import NO_INTERVAL
+from strlib.stats.profiles import correlations
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SCORE = ["system", "language", "split", "n", "spearman", "low", "high"]
+PLACE = ["system", "language", "split", "n"]
 
 
+@dataclass(repr=False, eq=False)
 class Results:
     """Systems × languages.
 
-    `table` has a row for each system and language, and for the language "mean". `skipped` says
-    why any is missing, and `accounts` what was read from each file.
+    `table` has a row for each system and language, and for the language "mean". `predictions` has
+    each system's score for each pair. `skipped` says why any is missing, and `accounts` what was
+    read from each file.
     """
 
-    def __init__(
-        self,
-        comparisons: list[Comparison],
-        baseline: str | None,
-        predictions: list[tuple[str, str, pd.Series, np.ndarray]],
-        skipped: list[tuple[str, str, str]],
-        accounts: list[str],
-    ) -> None:
-        self._comparisons, self._predictions = comparisons, predictions
-        self.baseline, self.accounts = baseline, accounts
-        self.skipped = pd.DataFrame(skipped, columns=["system", "language", "reason"])
+    languages: list[Scored]
+    method: Method
+    baseline: str | None
+    predictions: pd.DataFrame
+    skipped: pd.DataFrame
+    accounts: list[str]
+    split_is_named: bool  # If not, test is only what it is stored as.
+    is_sample: bool
+
+    def __post_init__(self) -> None:
+        by_language = {each.language: Comparison.of(each, self.method) for each in self.languages}
+        self.comparisons, self.metric = list(by_language.values()), self.method.metric
+        languages, names = in_common(self.languages)
+        self.mean_languages = [each.language for each in languages if names]
+        if names:
+            self.comparisons.append(
+                Comparison.of_mean([by_language[name] for name in self.mean_languages], names)
+            )
+        self.table = self._table(self.comparisons)
+
+    def _table(self, comparisons: list[Comparison], correct: bool = True) -> pd.DataFrame:
         rows = []
         for each in comparisons:
-            for name, score, gap in zip(
-                each.names, each.scores, each.against(baseline), strict=True
+            gaps = each.against(self.baseline, correct)
+            for name, score, gap, *runs in zip(
+                each.names, each.scores, gaps, each.runs, each.sd, strict=True
             ):
-                place = name, each.language, each.split, each.n
-                signature = _signature(name, each.settings[name])
-                rows.append((*place, score.value, score.low, score.high, *gap, signature))
-        self.table = pd.DataFrame(rows, columns=[*SCORE, *DIFFERENCE, "signature"])
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame:
-        """Each system's score for each pair: system, language, pair_id and prediction."""
-        columns = ["system", "language", "pair_id", "prediction"]
-        tables = [pd.DataFrame(dict(zip(columns, part, strict=True))) for part in self._predictions]
-        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
-
-    @property
-    def mean_languages(self) -> list[str]:
-        """The languages behind the mean: those that every system has, on one split."""
-        return [name for each in self._comparisons for name in each.averaged]
-
-    @property
-    def splits(self) -> list[str]:
-        """Those that were evaluated and have a name, the commonest first."""
-        return [
-            name for name, _ in Counter(each.split_name for each in self._comparisons).most_common()
-        ]
+                fields = (
+                    {"system": name} | shared_settings(each.scored, name) | {"strlib": __version__}
+                )
+                signature = "|".join(f"{key}:{value}" for key, value in fields.items())
+                rows.append((name, *each.place, *score, *runs, *gap, signature))
+        table = pd.DataFrame(
+            rows,
+            columns=[*PLACE, self.metric, "low", "high", "runs", "sd", *DIFFERENCE, "signature"],
+        )
+        return table if (table["runs"] > 1).any() else table.drop(columns=["runs", "sd"])
 
     def omissions(self) -> list[str]:
         """A sentence for each reason why a score or an interval is missing."""
-        said = [
-            f"{system} is left out of {', '.join(rows['language'])}: {reason}."
-            for (system, reason), rows in self.skipped.groupby(["system", "reason"], sort=False)
-        ]
-        if len(small := self.table.loc[self.table["low"].isna(), "language"].unique()):
-            said.append(f"There is no interval for {', '.join(small)}: {NO_INTERVAL}.")
-        return said
+        small = self.table.loc[self.table["low"].isna(), "language"].unique()
+        no_interval = [f"There is no interval for {', '.join(small)}: {NO_INTERVAL}."]
+        return views.left_out(self.skipped) + (no_interval if len(small) else [])
 
     def pairwise(self) -> pd.DataFrame:
         """Each two systems in each language, with `p` corrected over all the language's pairs."""
         rows = []
-        for each in self._comparisons:
-            units = np.eye(len(each.names))
+        for each in self.comparisons:
+            units, place = np.eye(len(each.names)), each.place
             for a, b in combinations(range(len(each.names)), 2):
-                gap = difference(each.resampled.sums(units[a] - units[b])[0])
+                (gap,) = each.tests([units[a] - units[b]])
                 p = np.maximum(gap.p, each.all_pairs_p[a, b])
-                place = each.names[a], each.language, each.split, each.n, each.names[b]
-                rows.append((*place, gap.value, gap.low, gap.high, p))
-        return pd.DataFrame(rows, columns=[*SCORE[:4], *DIFFERENCE])
+                rows.append((each.names[a], *place, each.names[b], gap.value, gap.low, gap.high, p))
+        return pd.DataFrame(rows, columns=[*PLACE, *DIFFERENCE])
 
     def best(self) -> pd.DataFrame:
         """Each language's best system. `level` lists those that the test cannot tell from it."""
         rows = []
-        for each in self._comparisons:
-            score = each.scores[each.names.index(each.best)]
-            tests = zip(each.names, each.against(None), strict=True)
-            level = [name for name, (*_, p) in tests if name != each.best and not p < ALPHA]
-            place = each.best, each.language, each.split, each.n
-            rows.append((*place, score.value, score.low, score.high, level))
-        return pd.DataFrame(rows, columns=[*SCORE, "level"])
+        for each in self.comparisons:
+            best, tests = each.names[each.best], zip(each.names, each.against(None), strict=True)
+            level = [name for name, (*_, p) in tests if name != best and not p < ALPHA]
+            rows.append((best, *each.place, *each.scores[each.best], level))
+        return pd.DataFrame(rows, columns=[*PLACE, self.metric, "low", "high", "level"])
+
+    def ranking(self) -> pd.DataFrame:
+        """Each system's rank, and the best and the worst that the tests of `pairwise` allow."""
+        clear = self.pairwise().query("p < @ALPHA")
+        is_ahead, keys = (
+            clear["difference"] > 0,
+            pd.MultiIndex.from_frame(self.table[["system", "language"]]),
+        )
+
+        def count(systems: pd.Series) -> np.ndarray:
+            return (
+                systems.groupby([systems, clear["language"]])
+                .size()
+                .reindex(keys, fill_value=0)
+                .to_numpy()
+            )
+
+        scores = self.table.groupby("language")[self.metric]
+        return self.table[["system", "language"]].assign(
+            rank=scores.rank(method="min", ascending=False).astype(int),
+            best_rank=1 + count(clear["baseline"].where(is_ahead, clear["system"])),
+            worst_rank=scores.transform("size")
+            - count(clear["system"].where(is_ahead, clear["baseline"])),
+        )
+
+    def profiles(self) -> pd.DataFrame:
+        """Pearson's r between each two systems' scores, if they share three or more languages."""
+        rows = self.table[self.table["language"] != MEAN]
+        wide = rows.pivot(index="language", columns="system", values=self.metric)
+        return correlations(wide[rows["system"].unique()], fewest=3)
 
     def contrasts(self, weights: Mapping[str, Mapping[str, float]]) -> pd.DataFrame:
         """Test weighted sums of scores, such as {"gain": {"a": 1, "b": -1}}, against zero.
 
         `p` is Holm-corrected within each language. A language that lacks a system is left out.
         """
-        needed, rows = {name for terms in weights.values() for name in terms}, []
-        for name in needed:
-            check_choice("system", name, [*self.table["system"].unique(), *self.skipped["system"]])
-        for each in filter(lambda each: needed <= set(each.names), self._comparisons):
-            matrix = [[terms.get(name, 0) for name in each.names] for terms in weights.values()]
-            found = list(map(difference, each.resampled.sums(matrix)))
+        rows = []
+        for each in self._having({name for terms in weights.values() for name in terms}):
+            found = each.tests(
+                [[terms.get(name, 0) for name in each.names] for terms in weights.values()]
+            )
             for term, gap, p in zip(weights, found, holm([gap.p for gap in found]), strict=True):
-                rows.append((term, each.language, each.split, gap.value, gap.low, gap.high, p))
+                rows.append((term, *each.place[:2], gap.value, gap.low, gap.high, p))
         return pd.DataFrame(
             rows, columns=["term", "language", "split", "value", "low", "high", "p"]
         )
 
-    def to_latex(self) -> str:
-        """The table for a paper. It needs the package booktabs."""
-        return views.as_latex(self)
+    def pooled(self) -> Results:
+        """The pairs of the mean's languages as one, under the language "pooled"."""
+        languages, names = in_common(self.languages)
+        if len(self.languages) == 1:
+            languages, names = self.languages, list(self.languages[0].runs)
+        if not names:
+            raise NotApplicable("no system has two languages on one split, so none can be pooled")
+        pooled = Scored(
+            "pooled",
+            languages[0].split,
+            pd.concat(
+                [each.pairs.assign(language=each.language) for each in languages], ignore_index=True
+            ),
+            np.hstack([each.sentences for each in languages]),
+            {name: np.hstack([each.runs[name] for each in languages]) for name in names},
+            {name: shared_settings(languages, name) for name in names},
+            pooled=languages,
+        )
+        return replace(self, languages=[pooled])
+
+    def slices(self, by: str | Callable[[pd.DataFrame], Any]) -> pd.DataFrame:
+        """`table` for each slice of each language, with `p` corrected within the language.
+
+        `by` is a column of the corpus, or a function from the pairs to a label for each. A system
+        has no score in a slice where it, or the gold, is constant.
+        """
+        tables = []
+        for scored in self.languages:
+            own = []
+            for label, rows in _groups(scored.pairs, by).items():
+                part = scored.select(rows)
+                part.runs = {
+                    name: runs
+                    for name, runs in part.runs.items()
+                    if has_ranking(*runs, part.pairs["score"])
+                }
+                table = self._table(
+                    [Comparison.of(part, self.method)] if part.runs else [], correct=False
+                )
+                every = pd.DataFrame(
+                    {
+                        "system": list(scored.runs),
+                        "language": scored.language,
+                        "split": scored.split,
+                        "n": len(rows),
+                    }
+                )
+                own.append(every.merge(table.astype(every.dtypes), how="left").assign(slice=label))
+            table = pd.concat(own, ignore_index=True).infer_objects()
+            tested = table.loc[
+                table["p"].notna() & (table["system"] != table["baseline"]), ["slice", "p"]
+            ]
+            # Tests against the best are corrected within their slice already.
+            table.loc[tested.index, "p"] = (
+                holm(tested["p"])
+                if self.baseline
+                else np.minimum(tested["p"] * tested["slice"].nunique(dropna=False), 1)
+            )
+            tables.append(table)
+        return pd.concat(tables or [self.table.assign(slice="")], ignore_index=True)
+
+    def disagreements(self, a: str, b: str, n: int = 10) -> pd.DataFrame:
+        """In each language, the `n` pairs whose percentiles under the two systems differ most."""
+        tables = []
+        for each in self._having({a, b}):
+            for scored in each.scored if each.language != MEAN else []:
+                ranks = pd.DataFrame(
+                    {
+                        name: percentiles(pd.DataFrame(scored.runs[name].T)).mean(axis=1)
+                        for name in (a, b)
+                    }
+                )
+                pairs = scored.pairs.reset_index(drop=True)
+                labels = pairs.assign(
+                    language=pairs.get("language", scored.language)
+                    if scored.pooled
+                    else scored.language
+                )
+                parts = (
+                    labels[["language", "pair_id"]],
+                    ranks,
+                    percentiles(pairs["score"]).rename("gold"),
+                    pairs.filter(["text1", "text2"]),
+                )
+                tables.append(
+                    pd.concat(parts, axis=1).loc[abs(ranks[a] - ranks[b]).nlargest(n).index]
+                )
+        return pd.concat(
+            tables
+            or [pd.DataFrame(columns=["language", "pair_id", a, b, "gold", "text1", "text2"])],
+            ignore_index=True,
+        )
+
+    def _having(self, names: set[str]) -> list[Comparison]:
+        for name in names:
+            check_choice(
+                "system", name, dict.fromkeys([*self.table["system"], *self.skipped["system"]])
+            )
+        return [each for each in self.comparisons if names <= set(each.names)]
+
+    def to_latex(self, **options: Any) -> str:
+        """The table for a paper, which needs the package booktabs.
+
+        The options are `digits=3`, `scale=1`, `intervals=False`, `caption`, `label`, `published`,
+        which gives scores by system and language that are shown but never tested, and `width=345`,
+        in points, beyond which the table is split.
+        """
+        return latex.results_table(self, **options)
 
     def plot(self, language: str | None = None) -> Figure:
         """Scores and paired differences of one language; or of the mean, above a heat map."""
         from strlib.plots import comparison
 
+        table = self.table
         if language:
-            check_choice("language", language, list(self.table["language"].unique()))
-            return comparison(self.table[self.table["language"] == language], self.baseline)
-        return comparison(self.table, self.baseline, MEAN)
+            check_choice("language", language, list(table["language"].unique()))
+            table = table[table["language"] == language]
+        mean = views.mean_heading(self)
+        return comparison(
+            table.replace({"language": {MEAN: mean}}), self.baseline, self.metric, mean
+        )
 
     def __repr__(self) -> str:
         return views.as_text(self)
@@ -145,7 +284,13 @@ class Results:
         return views.as_html(self)
 
 
-def _signature(name: str, settings: dict[str, object]) -> str:
-    """One line that says how a number was made."""
-    fields = {"system": name} | settings | {"strlib": __version__}
-    return "|".join(f"{key}:{value}" for key, value in fields.items())
+def _groups(pairs: pd.DataFrame, by: str | Callable[[pd.DataFrame], Any]) -> dict[Any, np.ndarray]:
+    """The rows under each label. A missing label is a slice too."""
+    if isinstance(by, str):
+        check_choice("column", by, list(pairs))
+    labels = pairs[by] if isinstance(by, str) else by(pairs.copy())
+    if np.shape(labels) != (len(pairs),):
+        raise StrlibError(f"the function must return a label for each of the {len(pairs):,} pairs")
+    labels = pd.Series(labels, pairs.index)  # A Series is matched by its index.
+    codes, names = pd.factorize(labels, sort=True, use_na_sentinel=False)
+    return {names[code]: rows for code, rows in labels.groupby(codes).indices.items()}

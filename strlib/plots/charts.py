@@ -14,7 +14,18 @@ from matplotlib.figure import Figure
 
 from strlib.corpora import language_name
 from strlib.plots.saving import keep_as_text
-from strlib.plots.theme import BLUE, GREY, INK, PALETTE, ShownOnce, colour, legend, panels, theme
+from strlib.plots.theme import (
+    BLUE,
+    GREY,
+    INK,
+    PALETTE,
+    SYSTEM_COLOURS,
+    ShownOnce,
+    colour,
+    legend,
+    panels,
+    theme,
+)
 from strlib.stats import ALPHA
 
 
@@ -111,9 +122,10 @@ def heat_map(
         yticklabels=False,
         ax=ax,
     )
-    is_long = max(len(str(name)) for name in across) > 8
+    is_long = max(len(word) for name in across for word in str(name).split()) > 8
     slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if is_long else {"rotation": 0}
-    ax.set_xticks(np.arange(len(across)) + 0.5, across, **slant)
+    names = [name if is_long else str(name).replace(" ", "\n", 1) for name in across]
+    ax.set_xticks(np.arange(len(across)) + 0.5, names, **slant)
     ax.set_yticks(np.arange(len(down)) + 0.5, down, rotation=0)
     ax.grid(False)
     return _labelled(ax, labels)
@@ -129,26 +141,37 @@ def bands(
 
 
 def profiles(
-    table: pd.DataFrame, ours: Collection[str], ax: Axes | None = None, **labels: Any
+    table: pd.DataFrame,
+    front: Collection[str],
+    ax: Axes | None = None,
+    dashed: Collection[str] = (),
+    **labels: Any,
 ) -> Axes:
-    """A line across the languages (rows) for each system (column): `ours` are in colour."""
-    ax = ax or panels(size=(11, 5))
-    others = table.drop(columns=list(ours))
+    """A line across the languages (rows) for each system (column).
+
+    Those in `front` are in colour, those in `dashed` in black, and the others in grey.
+    """
+    ax, markers = ax or panels(size=(11, 5.6)), cycle("os^DvP<X>*h")
+    tints = cycle(tint for tint in PALETTE if tint != GREY)
+    others = table.drop(columns=[*front, *dashed])
     if others.shape[1] > 12:  # Too many to name.
         ax.plot(others.to_numpy(), color=INK, alpha=0.15, linewidth=0.7)
-    else:
-        for name, marker in zip(others, cycle("s^DvP<X>*hp")):
-            look = {"color": GREY, "marker": marker, "mfc": "white", "linewidth": 0.8}
-            ax.plot(others[name].to_numpy(), label=name, **look)
-    for name in ours:
-        ax.plot(table[name].to_numpy(), "o-", color=colour(name), linewidth=2.2, label=name)
+        others = others.iloc[:, :0]
+    looks: dict[str, dict] = {}
+    for name in front:
+        tint = colour(name) if name in SYSTEM_COLOURS else next(tints)
+        looks[name] = {"c": tint, "lw": 2.2, "zorder": 3}
+    looks |= {name: {"c": GREY, "lw": 0.8, "mfc": "white"} for name in others}
+    looks |= {name: {"c": INK, "lw": 0.8, "ls": "--", "ms": 4} for name in dashed}
+    for name, look in looks.items():
+        ax.plot(table[name].to_numpy(), label=name, marker=next(markers), **look)
     ax.set_xticks(range(len(table)), map(language_name, table.index), rotation=35, ha="right")
     if ax.get_legend_handles_labels()[0]:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return _labelled(ax, labels)
 
 
-def comparison(table: pd.DataFrame, baseline: str | None, mean: str = "") -> Figure:
+def comparison(table: pd.DataFrame, baseline: str | None, metric: str, mean: str) -> Figure:
     """From `Results.table`: a forest plot of one language or the `mean`; a heat map of many."""
     several = table["language"].nunique() > 1
     shown = table[table["language"] == mean] if several else table
@@ -160,9 +183,13 @@ def comparison(table: pd.DataFrame, baseline: str | None, mean: str = "") -> Fig
         axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]
     against = f"from {baseline or 'the best'}"
     if not shown.empty:
-        title = "Mean over languages" if several else language_name(shown["language"].iloc[0])
-        xlabel = "Spearman with gold, 95% interval"
-        dots(shown, "system", ax=axes["score"], title=title, xlabel=xlabel)
+        title = (
+            f"{mean.capitalize()} languages"
+            if several
+            else language_name(shown["language"].iloc[0])
+        )
+        xlabel = f"{metric.title()} with gold, 95% interval"
+        dots(shown, "system", metric, ax=axes["score"], title=title, xlabel=xlabel)
         labels = {"title": f"Difference {against}", "xlabel": "Paired difference, 95% interval"}
         dots(shown, "system", "difference", zero=True, ax=axes["gap"], **labels)  # type: ignore[arg-type]
         axes["gap"].tick_params(labelleft=False)

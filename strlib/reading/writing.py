@@ -13,9 +13,11 @@ from strlib.reading.cells import matches
 FORMULA = r"=|[-+@].*[(|!]"
 
 
-def without_formulas(cells: Any) -> Any:
-    """A pandas column of strings in which no cell is a formula."""
-    return cells.str.replace(f"^({FORMULA})", r"'\1", regex=True)
+def as_csv(table: Any) -> str:
+    """A pandas table, in which no cell is then a formula."""
+    texts = table.select_dtypes("str").items()
+    plain = {name: cells.str.replace(f"^({FORMULA})", r"'\1", regex=True) for name, cells in texts}
+    return table.assign(**plain).to_csv(index=False, lineterminator="\n")
 
 
 def write_predictions(file: BinaryIO, batches: Iterable[dict[str, Any]]) -> None:

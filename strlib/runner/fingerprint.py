@@ -63,7 +63,9 @@ class Fingerprints:
         return self._key(inputs, self.plan.languages if "corpus" in job.parameters else [])
 
     def of_summary(self, finished: Finished) -> str:
-        settings = list(map(self.plan.values.get, ("split", "resamples", "seed", "read_options")))
+        settings = list(
+            map(self.plan.values.get, ("split", "resamples", "seed", "metric", "read_options"))
+        )
         is_without_text = all(outcome.is_without_text for _, outcome in finished)
         return self._key([_table_digests(finished), settings, is_without_text], self.plan.languages)
 

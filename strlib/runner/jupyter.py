@@ -22,6 +22,8 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
+from strlib.files import IN_A_RUN
+
 # Kernels that start together race for TCP ports. Windows has nothing else, so there they queue.
 TRANSPORT = "tcp" if os.name == "nt" else "ipc"
 THREAD_LIMITS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -30,7 +32,7 @@ LAUNCH = [sys.executable, "-P", "-m", "ipykernel_launcher"]
 
 def environment(threads: int) -> dict[str, str]:
     inline = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-    return dict.fromkeys(THREAD_LIMITS, str(threads)) | inline
+    return dict.fromkeys(THREAD_LIMITS, str(threads)) | inline | {IN_A_RUN: "1"}
 
 
 def manager(private: str, beside: Path, variables: dict[str, str], home: Path, server: Any) -> type:

@@ -117,6 +117,7 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
     for name, least in {"resamples": 1, "seed": 0}.items():
         if int(typed.get(name, least)) < least:
             raise StrlibError(f"the parameter {name} must be at least {least}")
+    check_choice("metric", typed.get("metric", "spearman"), ("spearman", "pearson"))
     if typed.get("split"):
         check_choice("split", typed["split"], corpora.SPLITS)
 

@@ -48,8 +48,6 @@ def run(plan: Plan, request: Request) -> Finished:
 
     if "printed" in overview:
         print(overview["printed"])
-        if plan.corpus == "sample":
-            print("The sample is model-labelled: these are not results.")
     counts = f"{executed} executed, {len(finished) - executed} unchanged"
     lines = [*overview["left_out"], *report.skips(plan, finished), *kept]
     print(*lines, f"{counts}. Open {plan.out / 'index.html'}", sep="\n", flush=True)

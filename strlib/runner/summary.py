@@ -7,14 +7,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
 import pandas as pd
 
+from strlib import plots
 from strlib.errors import StrlibError
+from strlib.evaluation import evaluate, latex, views
 from strlib.files import write_text
-from strlib.reading.writing import without_formulas
+from strlib.reading.writing import as_csv
 from strlib.runner.job import is_merged, is_table
 from strlib.runner.plan import Plan
 from strlib.runner.store import Finished, Outcome
+from strlib.study.narrative import readable
 
 SCORE = ["system", "language", "split"]
 
@@ -42,30 +46,22 @@ def summarise(plan: Plan, finished: Finished, scratch: Path) -> Outcome:
     left_out = (
         tables["left_out.csv"].reindex(columns=["system", "reason", "language"]).astype("str")
     )
-    overview: dict[str, Any] = {"left_out": []}
-    for (name, reason), rows in left_out.drop_duplicates().groupby(["system", "reason"]):
-        overview["left_out"].append(
-            f"{name} is left out of {', '.join(rows['language'])}: {reason}."
-        )
+    overview: dict[str, Any] = {"left_out": views.left_out(left_out)}
     if len(tables["evaluated.csv"]):
         try:
             overview |= _compare(plan, tables["evaluated.csv"], left_out, folder)
         except StrlibError as error:  # The jobs' own results are still worth showing.
             overview["left_out"].append(f"The systems could not be compared: {error}.")
     for name, table in _overviews(tables).items():
-        wide = table.rename_axis(columns=None).reset_index()
-        latex = wide.to_latex(index=False, escape=True, float_format="%.3f", na_rep="")
-        write_text(folder / "results" / f"{name}.tex", latex)
+        cells = readable(table.rename_axis(columns=None)).map(latex.escaped)
+        write_text(
+            folder / "results" / f"{name}.tex", latex.tables(cells.rename(columns=latex.escaped))
+        )
     write_text(folder / "summary.json", json.dumps(overview))
     return Outcome(folder, is_without_text=all(o.is_without_text for _, o in finished))
 
 
 def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: Path) -> dict:
-    import matplotlib.pyplot as plt
-
-    from strlib import plots
-    from strlib.evaluation import evaluate
-
     scored = scored.drop_duplicates([*SCORE, "pair_id"])
     scored = scored.assign(prediction=[float(cell or "nan") for cell in scored["prediction"]])
     splits = scored["split"].unique()
@@ -80,16 +76,28 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
             if not name.startswith("pred_")
         }
         | {"pred_score": "prediction"},
-        **{name: plan.values[name] for name in plan.values.keys() & {"resamples", "seed"}},
+        **{
+            name: plan.values[name] for name in plan.values.keys() & {"resamples", "seed", "metric"}
+        },
     )
     # The jobs know better why a system has no predictions.
     known = results.skipped.merge(left_out, on=["system", "language"])
     results.skipped = results.skipped[~results.skipped["system"].isin(known["system"])]
-    table = results.table.drop(columns="signature")  # Those are in scores.csv.
-    table = table.assign(
-        **{column: without_formulas(table[column]) for column in ("system", "baseline")}
+    ranking = results.ranking()
+    # The signatures are in scores.csv.
+    for name, table in {
+        "comparison": results.table.drop(columns="signature"),
+        "ranking": ranking,
+    }.items():
+        write_text(folder / "results" / f"{name}.csv", as_csv(table))
+    places = (
+        ranking["rank"].astype("str")
+        + " ("
+        + ranking["best_rank"].astype("str")
+        + "–"
+        + ranking["worst_rank"].astype("str")
+        + ")"
     )
-    write_text(folder / "results/comparison.csv", table.to_csv(index=False, lineterminator="\n"))
     write_text(folder / "results/scores.tex", results.to_latex())
     caption = "SAMPLE, not a result" if plan.corpus == "sample" else ""
     figure = results.plot()
@@ -100,6 +108,11 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
         "scores": results._repr_html_(),
         "best": results.best().to_dict("records"),
         "mean_languages": results.mean_languages,
+        "metric": results.metric,
+        "ranking": views.grid(results, places)
+        .fillna("")
+        .reset_index()
+        .to_html(index=False, border=0),
     }
 
 

@@ -1,26 +1,18 @@
-"""Rank correlations, their intervals, and paired tests."""
+"""Correlations, their intervals, and paired tests."""
 
 from strlib.stats.inference import (
     ALPHA,
-    Difference,
     Estimate,
     compare,
     holm,
+    interval,
     partial_spearman,
+    pearson,
+    percentiles,
     rho,
     spearman,
 )
-from strlib.stats.resampled import RESAMPLES, has_ranking
+from strlib.stats.resampled import METRICS, RESAMPLES, has_ranking
 
-__all__ = [
-    "ALPHA",
-    "RESAMPLES",
-    "Difference",
-    "Estimate",
-    "compare",
-    "has_ranking",
-    "holm",
-    "partial_spearman",
-    "rho",
-    "spearman",
-]
+__all__ = ["ALPHA", "METRICS", "RESAMPLES", "Estimate", "compare", "has_ranking", "holm"]
+__all__ += ["interval", "partial_spearman", "pearson", "percentiles", "rho", "spearman"]

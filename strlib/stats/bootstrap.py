@@ -1,4 +1,4 @@
-"""Spearman correlations of bootstrap resamples, exactly and without sorting any of them.
+"""Correlations of bootstrap resamples, exactly and without sorting any of them.
 
 A resample only changes how often each pair counts. Walking the pairs in an order sorted once, a
 running total of those counts gives every average rank. Resamples go side by side in lanes, so
@@ -6,6 +6,7 @@ that the processor handles many with each instruction.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,14 +17,25 @@ STRETCH = 8192  # Pairs whose counts fit in the processor's cache together.
 
 
 def resampled_correlations(
-    predictions: Sequence[np.ndarray], gold: np.ndarray, resamples: int, seed: int
+    predictions: Sequence[np.ndarray],
+    gold: np.ndarray,
+    resamples: int,
+    seed: int,
+    metric: str = "spearman",
 ) -> np.ndarray:
     """A row for each system: its correlation on the data, then on each of the same resamples."""
-    orders, ends = zip(*map(_tie_groups, [gold, *predictions]), strict=True)
-    ties = np.array(orders), np.concatenate(ends), np.cumsum([0, *map(len, ends)])
+    if metric == "pearson":
+        of_counts = partial(
+            _pearson, np.array([centred(values) for values in [gold, *predictions]])
+        )
+    else:
+        orders, ends = zip(*map(_tie_groups, [gold, *predictions]), strict=True)
+        of_counts = partial(
+            _spearman, np.array(orders), np.concatenate(ends), np.cumsum([0, *map(len, ends)])
+        )
 
     def correlate(blocks: np.ndarray) -> list[np.ndarray]:
-        return [_correlate(*ties, draw_counts(len(gold), seed, block)) for block in blocks.tolist()]
+        return [of_counts(draw_counts(len(gold), seed, block)) for block in blocks.tolist()]
 
     # A block of a small file takes less time than handing it to a thread would.
     shares = np.array_split(np.arange(resamples // LANES + 1), 4 * cores())
@@ -48,6 +60,12 @@ def draw_counts(pairs: int, seed: int, block: int) -> np.ndarray:
     return counts
 
 
+def centred(values: np.ndarray) -> np.ndarray:
+    """Within ±1, and around the median, which an outlier cannot pull away from the others."""
+    shifted = values - np.median(values)
+    return shifted / abs(shifted).max()
+
+
 def _tie_groups(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pairs in rising order, and where each run of equal values ends."""
     order = np.argsort(values, kind="stable")
@@ -65,7 +83,24 @@ def _tally(bits: np.ndarray, wanted: np.ndarray, counts: np.ndarray) -> None:
 
 
 @kernel
-def _correlate(
+def _pearson(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each system's correlation in every lane. Gold's values come before the systems'."""
+    totals, squares, products = np.zeros((3, len(values), LANES))
+    for row in range(len(values)):
+        for pair in range(len(counts)):
+            x, gold = values[row, pair], values[0, pair]
+            for lane in range(LANES):
+                totals[row, lane] += counts[pair, lane] * x
+                squares[row, lane] += counts[pair, lane] * (x * x)
+                products[row, lane] += counts[pair, lane] * (x * gold)
+    spreads = squares - totals**2 / len(counts)
+    # A resample in which one side is constant, but for rounding, has no correlation.
+    spreads = np.where(spreads > 1e-12 * squares, spreads, np.nan)
+    return ((products - totals * totals[0] / len(counts)) / np.sqrt(spreads * spreads[0]))[1:]
+
+
+@kernel
+def _spearman(
     orders: np.ndarray, ends: np.ndarray, bounds: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     """Each system's correlation in every lane. Gold's order and ends come before the systems'."""

@@ -1,16 +1,17 @@
-"""Spearman's correlation with 95% intervals, and paired tests between systems."""
+"""Correlations with 95% intervals, and paired tests between systems."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from strlib.errors import check_aligned
 from strlib.stats.bootstrap import resampled_correlations
 from strlib.stats.recurrence import TextPairs
-from strlib.stats.resampled import FEWEST_FOR_INTERVAL, RESAMPLES, Mean, Resampled, rankable
+from strlib.stats.resampled import FEWEST_FOR_INTERVAL, RESAMPLES, Resampled, rankable
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -32,8 +33,9 @@ class Estimate:
         return self._shown("z.3f")
 
     def _shown(self, form: str) -> str:
-        ends = f"({self.reason})" if self.reason else f"[{self.low:{form}}, {self.high:{form}}]"
-        return f"{self.value:{form}} {ends}"
+        return interval(self.value, self.low, self.high, form) + (
+            self.reason and f" ({self.reason})"
+        )
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,15 @@ class Difference(Estimate):
 
     def __str__(self) -> str:
         return self._shown("+z.3f") + ("" if self.reason else f", p = {self.p:.2g}")
+
+
+def interval(value: float, low: float, high: float, form: str = "z.3f") -> str:
+    return f"{value:{form}}" + ("" if np.isnan(low) else f" [{low:{form}}, {high:{form}}]")
+
+
+def percentiles(values: Any) -> Any:
+    """A pandas column's average ranks on a scale of 0 to 100, whatever the scale of its values."""
+    return 100 * (values.rank() - 0.5) / len(values)
 
 
 def rho(predicted: ArrayLike, gold: ArrayLike) -> float:
@@ -69,6 +80,21 @@ def spearman(
     return estimate(resampled.sums([1])[0])
 
 
+def pearson(
+    predicted: ArrayLike,
+    gold: ArrayLike,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    *,
+    texts: TextPairs | None = None,
+) -> Estimate:
+    """The same for Pearson's correlation."""
+    resampled = Resampled.correlations(
+        {"predicted": predicted}, gold, resamples, seed, texts, "pearson"
+    )
+    return estimate(resampled.sums([1])[0])
+
+
 def compare(
     predicted_a: ArrayLike,
     predicted_b: ArrayLike,
@@ -77,10 +103,13 @@ def compare(
     seed: int = 0,
     *,
     texts: TextPairs | None = None,
+    metric: str = "spearman",
 ) -> Difference:
     """How much higher a's correlation is than b's, judged on the same resamples."""
     both = {"predicted_a": predicted_a, "predicted_b": predicted_b}
-    return difference(Resampled.correlations(both, gold, resamples, seed, texts).sums([1, -1])[0])
+    return difference(
+        Resampled.correlations(both, gold, resamples, seed, texts, metric).sums([1, -1])[0]
+    )
 
 
 def partial_spearman(
@@ -115,9 +144,9 @@ def estimate(draws: np.ndarray, limit: float = 1) -> Estimate:
     return Estimate(float(draws[0]), low, high)
 
 
-def difference(draws: np.ndarray) -> Difference:
+def difference(draws: np.ndarray, limit: float = 2) -> Difference:
     """The same for a difference, with its test."""
-    found = estimate(draws, np.inf)
+    found = estimate(draws, limit)
     # Rounding turns a sum that cancels on paper into a true 0, which has no sign to test.
     defined = draws[1:][~np.isnan(draws[1:])].round(12)
     # The data count as one more resample, so that p is never 0.
@@ -135,7 +164,7 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return np.minimum(adjusted, 1)
 
 
-def all_pairs_p(resampled: Resampled | Mean, systems: int) -> np.ndarray:
+def all_pairs_p(sums: Callable[[np.ndarray], np.ndarray], systems: int) -> np.ndarray:
     """A p-value for each two systems, corrected for having looked at every two.
 
     Each difference, in units of its standard error, is set against the largest that chance gives
@@ -143,7 +172,7 @@ def all_pairs_p(resampled: Resampled | Mean, systems: int) -> np.ndarray:
     """
     each, sizes, largest = np.eye(systems), np.zeros((systems, systems)), np.zeros(())
     for first in range(systems - 1):
-        draws = resampled.sums(each[first] - each[first + 1 :])
+        draws = sums(each[first] - each[first + 1 :])
         if systems == 2 or np.isnan(draws[:, 1:]).all(axis=1).any():  # Nothing to correct.
             return np.where(each, 1, difference(draws[0]).p)
         errors = draws[:, 1:] - draws[:, :1]

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from strlib.errors import StrlibError
+from strlib.stats.bootstrap import centred
 
 TextPairs = tuple[Iterable[str], Iterable[str]]
 
@@ -24,6 +25,12 @@ def spearman_influence(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     v_variance = (v * v + 2 * _mean_above(y_groups, v)) / np.mean(v * v)
     slopes = covariance - np.mean(u * v) * (u_variance + v_variance) / 2
     return (slopes - slopes.mean()) / (u.std() * v.std())
+
+
+def pearson_influence(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The same for Pearson's."""
+    u, v = ((each - each.mean()) / each.std() for each in (centred(x), centred(y)))
+    return u * v - np.mean(u * v) * (u * u + v * v) / 2
 
 
 class Recurrence:
@@ -59,7 +66,7 @@ class Recurrence:
 
 def widening(independent: np.ndarray, excess: np.ndarray) -> np.ndarray:
     """The factor by which an interval widens, from the two parts of a variance. Never below 1."""
-    return np.sqrt(1 + excess.clip(min=0) / np.where(independent > 1e-9, independent, np.inf))
+    return np.sqrt(1 + excess.clip(min=0) / np.where(independent > 1e-18, independent, np.inf))
 
 
 def standard_errors(influences: np.ndarray, texts: TextPairs | None) -> np.ndarray:

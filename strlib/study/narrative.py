@@ -2,16 +2,18 @@
 
 import html
 import re
+import reprlib
 from collections.abc import Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 
-from strlib.evaluation.views import NO_MATH, interval
+from strlib.evaluation.views import NO_MATH
 from strlib.sharing import allow
-from strlib.stats import ALPHA
+from strlib.stats import ALPHA, interval
 
 HEADINGS = {"n": "Pairs", "p": "p", "r": "r", "value": "Effect"}
 
@@ -35,7 +37,8 @@ def plain(text: str) -> str:
 
 def verdict(row: Any) -> str:
     """A row of `Results.table` as a sentence: its score, and how it stands to its baseline."""
-    said = f"**{plain(row.system)}** scores {interval(row.spearman, row.low, row.high)}"
+    value = row.pearson if hasattr(row, "pearson") else row.spearman
+    said = f"**{plain(row.system)}** scores {interval(value, row.low, row.high)}"
     if row.system == row.baseline or pd.isna(row.p):
         return f"{said}."
     standing = "better than" if row.difference > 0 else "worse than"
@@ -87,18 +90,22 @@ def words_of(frame: pd.DataFrame) -> list[pd.Series]:
     return [column for _, column in frame.select_dtypes(exclude="number").items()]
 
 
-def check(answer: Any, expected: Any, tolerance: float = 0.005) -> None:
+def check(answer: Any, expected: float, tolerance: float = 0.005, hint: str = "") -> None:
     """Say whether an exercise's answer is right, without giving the right one away."""
-    if answer is ... or answer is None:
-        print("There is no answer yet: replace the three dots.")
+    if answer is ...:
         return
-    try:
-        right = np.shape(answer) == np.shape(expected) and np.allclose(
-            answer, expected, 0, tolerance
+    # Our estimates and scipy's results count as their number, and so does a column of one.
+    value = np.asarray(getattr(answer, "value", getattr(answer, "statistic", answer)), object)
+    if value.size != 1 or not isinstance(number := value.item(), Real):
+        arrived = f"{value.size:,} values" if value.size != 1 else reprlib.repr(answer)
+        print(f"That is not it yet. You gave {arrived}, and one number is wanted. {hint}")
+    elif abs(float(number) - expected) <= tolerance + 1e-12:
+        print("That is right.")
+    else:
+        print(
+            f"That is not it yet. You gave {float(number):.4g}, and another number is wanted. "
+            f"{hint}"
         )
-    except TypeError:
-        right = answer == expected
-    print("That is right." if right else "That is not it yet.")
 
 
 def _cell(value: Any, digits: int) -> str:

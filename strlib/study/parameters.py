@@ -1,16 +1,22 @@
 """A notebook's parameters, checked."""
 
+import os
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from IPython import get_ipython
+
 from strlib import corpora
 from strlib.errors import check_choice, check_type
 from strlib.files import resolve
 from strlib.names import assignments, listed, shortened, slug
 from strlib.stats import RESAMPLES
+
+INJECTED = "# Parameters\n"  # How papermill begins its cell.
 
 
 @dataclass
@@ -33,6 +39,7 @@ class Parameters:
     seed: int = 0
     results: str = ""
     out: str = ""
+    metric: str = "spearman"
 
     @classmethod
     def begin(cls, notebook: str, variables: Mapping[str, Any]) -> Self:
@@ -41,7 +48,7 @@ class Parameters:
         return cls(notebook, **{name: variables[name] for name in names if name in variables})
 
     def __post_init__(self) -> None:
-        self._changed = {}
+        self._changed: dict[str, Any] = {}
         for each in fields(self)[1:]:
             default = each.default_factory() if callable(each.default_factory) else each.default
             value = getattr(self, each.name)
@@ -53,16 +60,41 @@ class Parameters:
             setattr(self, each.name, value)
             if value != default and each.name not in ("corpus", "language"):
                 self._changed[each.name] = value
+        self._refuse_strays()
         if self.split:
             check_choice("split", self.split, corpora.SPLITS)
         if self.corpus not in corpora.BUILT_IN:
             self.corpus = str(resolve(self.corpus))
         self.folder = resolve(self.out or str(self._by_hand()))
 
+    def _refuse_strays(self) -> None:
+        """papermill hands over any name, also one that the notebook never passes on to us."""
+        declared: set[str] = set()
+        for cell in _cells_run():
+            names = set(re.findall(r"(?m)^(\w+) = ", cell))
+            if cell.startswith(INJECTED):
+                for name in sorted(names - declared):
+                    if name in vars(self) and not (
+                        name in self._changed or getattr(self, name) == _variables()[name]
+                    ):
+                        check_choice("parameter", name, sorted(declared))
+            declared |= names
+
     def _by_hand(self) -> Path:
-        """Other parameters give another folder, so that no run overwrites a different one."""
-        changed = self._changed
+        """Other parameters, or a copy of the notebook, give another folder."""
+        changed, opened = dict(self._changed), os.environ.get("JPY_SESSION_NAME", "")
+        if "system" in changed and not opened.endswith(".ipynb"):
+            changed["code"] = _cells_run()  # Outside JupyterLab, nothing else tells copies apart.
         readable = [self.language, self.split, changed.get("system"), *self.systems]
         name = shortened(slug("-".join(filter(None, readable)) or "all"))
         name += f"-{zlib.crc32(repr(changed).encode()):08x}" if changed else ""
-        return Path("runs", corpora.folder_name(self.corpus), "by_hand", self.notebook, name)
+        notebook = slug(Path(opened).stem) if opened.endswith(".ipynb") else self.notebook
+        return Path("runs", corpora.folder_name(self.corpus), "by_hand", notebook, name)
+
+
+def _variables() -> dict[str, Any]:
+    return shell.user_ns if (shell := get_ipython()) else {}
+
+
+def _cells_run() -> list[str]:
+    return _variables().get("_ih", [])

@@ -1,13 +1,16 @@
 """What every notebook does first and last: find its material, and save what it found."""
 
+import os
 import sys
 import sysconfig
 import traceback
+from dataclasses import replace
 from functools import cached_property
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -15,18 +18,18 @@ from IPython.display import Image, display
 from matplotlib.text import Text
 
 from strlib import plots
-from strlib.corpora import Corpus
+from strlib.corpora import BUILT_IN, Corpus
 from strlib.corpora.predictions import Predictions
 from strlib.errors import NotApplicable, check_choice
-from strlib.evaluation import Experiment, Results, evaluate_on
+from strlib.evaluation import Experiment, Results, evaluate_on, latex
 from strlib.evaluation.contenders import by_name, find_submissions
 from strlib.evaluation.experiment import Run
-from strlib.evaluation.results import SCORE
-from strlib.evaluation.views import latex_table, latex_text
-from strlib.files import DATA, FAILURES, PACKAGE, resolve, write_text
+from strlib.evaluation.results import PLACE
+from strlib.files import DATA, FAILURES, IN_A_RUN, PACKAGE, resolve, write_text
 from strlib.names import distinct_slugs, listed, slug
 from strlib.reading.cells import arrow, strings
-from strlib.reading.writing import without_formulas, write_predictions
+from strlib.reading.pairs import FIRST_PAIR
+from strlib.reading.writing import as_csv, write_predictions
 from strlib.registry import SYSTEMS
 from strlib.sharing import allow, allow_file
 from strlib.study import narrative
@@ -35,6 +38,7 @@ from strlib.study.parameters import Parameters
 
 LIBRARIES = (str(PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib")))
 FEWEST_TO_ANALYSE = 20  # Scored pairs.
+NO_TEXTS = "it needs the texts, and this corpus has only scores"
 TOO_FEW = f"it needs at least {FEWEST_TO_ANALYSE} pairs with varied gold scores"
 
 
@@ -48,7 +52,9 @@ class Study(Parameters):
         """The notebook's language, or each of its languages."""
         corpus = Corpus(self.corpus, self.read_options)
         return [
-            Experiment(corpus, language, self.split, self.encoder, self.resamples, self.seed)
+            Experiment(
+                corpus, language, self.split, self.encoder, self.resamples, self.seed, self.metric
+            )
             for language in dict.fromkeys(
                 listed(self.language) or self.languages or corpus.languages
             )
@@ -82,10 +88,12 @@ class Study(Parameters):
         names = {"semrel": "SemRel2024", "sample": "the model-labelled sample"}
         return names.get(self.corpus) or self.experiments[0].corpus.name
 
-    def introduce(self, needs_scores: bool = True) -> Experiment:
+    def introduce(self, needs_scores: bool = True, needs_texts: bool = True) -> Experiment:
         """Say what a notebook of one language is about to analyse, or stop if it cannot."""
         experiment = self.experiment
         scored, total = len(experiment.pairs), len(experiment.load())
+        if needs_texts and "text1" not in experiment.load():
+            raise NotApplicable(NO_TEXTS)
         if needs_scores and not _can_analyse(experiment):
             raise NotApplicable(TOO_FEW)
         say(
@@ -95,27 +103,44 @@ class Study(Parameters):
             if total > scored
             else "",
         )
+        self._say_what_was_read([experiment])
         return experiment
 
-    def introduce_languages(self, fewest: int = 2) -> list[Experiment]:
+    def introduce_languages(self, fewest: int = 2, needs_texts: bool = True) -> list[Experiment]:
         """The same across languages. From here on, the study has those with enough scores."""
         if len(self.experiments[0].corpus.languages) < fewest:
             raise NotApplicable("it compares languages, and this corpus has only one")
         usable = list(filter(_can_analyse, self.experiments))
         if not usable:
             raise NotApplicable(TOO_FEW)
+        if needs_texts and "text1" not in usable[0].load():
+            raise NotApplicable(NO_TEXTS)
         others = [each.name for each in self.experiments if each not in usable]
         say(
             f"The pairs come from {plain(self.source)}:",
             f"{narrative.listing(each.title for each in usable)}.",
             f"There are too few scores in {narrative.listing(others)}." if others else "",
         )
+        self._say_what_was_read(usable)
         self.experiments = usable
         return usable
 
-    def evaluate(self, systems: Any, baseline: str | None = None, split: str = "") -> Results:
+    def check(self, exercise: str, answer: Any) -> None:
+        """Mark an answer against a value that is worked out on fresh material."""
+        if answer is not ...:
+            from strlib.study import exercises
+
+            narrative.check(
+                answer, *getattr(exercises, exercise)(replace(self, out=str(self.folder)))
+            )
+
+    def evaluate(
+        self, systems: Any, baseline: str | None = None, split: str = "", seeds: Any = None
+    ) -> Results:
         """`strlib.evaluate` with this notebook's material. A system that fails is left out."""
-        return evaluate_on(self.experiments, by_name(systems), baseline, split, self._note_failure)
+        return evaluate_on(
+            self.experiments, by_name(systems), baseline, split, self._note_failure, seeds
+        )
 
     def run(self, name: str, system: Any, split: str = "") -> Run:
         """One system in the notebook's language. If it fails, there is nothing to analyse."""
@@ -136,7 +161,9 @@ class Study(Parameters):
             tables.append(self.evaluate(named, baseline, "dev").table)
         # The report compares the systems of all notebooks from the last two.
         for file, table in {
-            "results/scores.csv": pd.concat(tables)[[*SCORE, "signature"]],
+            "results/scores.csv": pd.concat(tables)[
+                [*PLACE, self.metric, "low", "high", "signature"]
+            ],
             "evaluated.csv": results.predictions.assign(split=experiment.split),
             "left_out.csv": results.skipped,
         }.items():
@@ -171,8 +198,8 @@ class Study(Parameters):
     def tabulate(self, table: pd.DataFrame, name: str, digits: int = 3, **headings: str) -> None:
         """Save a table, and show it under plain headings with links to its CSV and its LaTeX."""
         self.save(table, name)
-        cells = narrative.readable(table, digits, **headings).map(latex_text)
-        self.save_latex(latex_table(cells.rename(columns=latex_text)), name)
+        cells = narrative.readable(table, digits, **headings).map(latex.escaped)
+        self.save_latex(latex.tables(cells.rename(columns=latex.escaped)), name)
         narrative.table(table, digits, [f"results/{name}.csv", f"results/{name}.tex"], **headings)
 
     def report(self, results: Results, name: str) -> None:
@@ -207,18 +234,36 @@ class Study(Parameters):
             allow_file(self.folder, png.with_suffix(suffix))
         width, alt = int(figure.get_figwidth() * 90), f"{name.replace('_', ' ')}. {caption}"
         display(Image(png.read_bytes(), width=width, alt=alt), metadata=links)
+        self._say_where(png, png.with_suffix(".pdf"))
+
+    def _say_what_was_read(self, experiments: list[Experiment]) -> None:
+        if self.corpus not in BUILT_IN:
+            lines = [
+                line for each in experiments for part in each.splits for line in each.account(part)
+            ]
+            for line in dict.fromkeys(line.partition(FIRST_PAIR)[0] for line in lines):
+                say(f"{plain(line)}.")
+
+    def _say_where(self, *files: Path) -> None:
+        """A run links its files itself, once they have their places."""
+        if IN_A_RUN not in os.environ:
+            paths = [
+                Path(os.path.relpath(file) if file.drive == Path.cwd().drive else file).as_posix()
+                for file in files
+            ]
+            say("Saved", " and ".join(f"[{plain(path)}]({quote(path)})" for path in paths) + ".")
 
     def _write_table(self, table: pd.DataFrame, file: str) -> None:
         allow([file, *table], *narrative.words_of(table))
-        if file.startswith("results/"):
-            table = table.assign(
-                **{name: without_formulas(table[name]) for name in table.select_dtypes("str")}
-            )
-        self._write(table.to_csv(index=False, lineterminator="\n"), file)
+        # The others are for the runner, and keep their names.
+        is_shown = file.startswith("results/")
+        self._write(as_csv(table) if is_shown else table.to_csv(index=False), file)
 
     def _write(self, text: str, file: str) -> None:
         write_text(self.folder / file, text)
         allow_file(self.folder, self.folder / file)
+        if file.startswith("results/"):
+            self._say_where(self.folder / file)
 
     def _save_predictions(self, name: str, system: Any, results: Results, folder: str) -> None:
         own = results.predictions[results.predictions["system"] == name]

@@ -100,10 +100,7 @@ class Features:
         for rows in self.blocks:
             vectors = self.centred(layer, rows).reshape(-1, width)
             scatter += vectors.T @ vectors
-        # Without the 1, a file of a few texts would be whitened until all were unrelated.
-        ridge = 1 + WHITENING_RIDGE * scatter.trace() / width
-        root = cholesky(scatter + ridge * np.eye(width))
-        return solve_triangular(root, np.eye(width)).astype(np.float32)
+        return whitening(scatter)
 
     def _usual_match(self) -> np.ndarray:
         total = self.layers.matched.sum(axis=1, dtype=float)
@@ -123,3 +120,11 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def _cosine(pairs: np.ndarray) -> np.ndarray:
     one, two = unit(pairs).transpose(1, 0, 2)
     return np.einsum("ij,ij->i", one, two, dtype=float)
+
+
+def whitening(scatter: np.ndarray) -> np.ndarray:
+    """The matrix that evens out vectors with this sum of outer products."""
+    identity = np.eye(len(scatter))
+    # Without the 1, a file of a few texts would be whitened until all were unrelated.
+    ridge = 1 + WHITENING_RIDGE * scatter.trace() / len(scatter)
+    return solve_triangular(cholesky(scatter + ridge * identity), identity).astype(np.float32)

@@ -236,7 +236,7 @@ def test_a_users_leaderboard_long_or_wide(tmp_path, content):
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("xx,0.5", "not a SemRel language"), ("amh,85", "-1 and 1"), ("eng,0", "twice")],
+    [(",0.5", "names no language"), ("amh,85", "-1 and 1"), ("eng,0", "twice")],
 )
 def test_a_bad_leaderboard_says_why(tmp_path, row, message):
     (tmp_path / "board.csv").write_text(f"team,language,spearman\nOwls,eng,0.5\nOwls,{row}\n")

@@ -147,8 +147,9 @@ def test_a_learner_meets_earlier_splits_only_and_is_listed_where_it_cannot(corpu
     assert rows.spearman["mean"] == pytest.approx(rows.spearman[["arb", "eng"]].mean())
     assert (rows.n["mean"], "languages:arb+eng" in rows.signature["mean"]) == (240, True)
     for view in (repr(results), results._repr_html_(), results.to_latex()):
-        assert "spy is left out of hin: the language has no earlier training split" in view
+        assert ("spy is left out of hin: the language has no earlier" in view) == ("\\" not in view)
         assert "The mean is over arb, eng." in view
+        assert "mean of 2" in view
 
 
 def test_a_system_for_all_languages_is_told_which_it_serves(corpus):
@@ -204,7 +205,8 @@ def test_a_constant_system_is_listed_with_its_reason():
 
 
 def test_the_mean_resamples_each_language_on_its_own():
-    twins = pd.concat([PAIRS.assign(language=name) for name in "abcd"])
+    # The same ranks, but scores that do not show it.
+    twins = pd.concat([PAIRS.assign(language=f"l{n}", score=PAIRS.score + n) for n in range(4)])
     widths = evaluate(["satlab"], twins, resamples=4000).table.eval("high - low")
     assert widths.iloc[-1] == pytest.approx(widths[0] / 2, rel=0.08)
     assert 0.88 < calibration["mean_coverage"](60) <= 1
@@ -233,10 +235,12 @@ def test_names_stay_text_in_latex_and_html():
     name = r"[a_1] & 50% $x^2$ <b> \input{x} ~#"
     results = evaluate({name: "overlap", "lexical": "lexical"}, baseline="lexical")
     latex = results.to_latex()
-    assert r"{[}a\_1{]} \& 50\% \$x\textasciicircum{}2\$ \textless{}b" in latex
+    assert r"{[}a\_1{]} \& 50\% \$x\textasciicircum{}2\$ $<$b" in latex
     assert r"\input" not in latex
     assert re.search(r"lexical & .* \\textbf\{0\.\d{3}\} \\\\", latex)
-    assert all(part in latex for part in [r"\toprule", r"$^{*}$", "paired bootstrap", "& mean"])
+    assert all(
+        part in latex for part in [r"\toprule", r"$^\downarrow$", "paired bootstrap", "& mean"]
+    )
     assert "<b>" not in results._repr_html_()
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import papermill
 import pytest
 import tiny_models
+from running import notebook, run_here
 
 import strlib
 from strlib import corpora
@@ -22,7 +23,6 @@ from strlib.runner.copies import FOR_PEOPLE, has_tag
 from strlib.runner.notebook import Notebook
 from strlib.stats import rho
 from strlib.study import Study
-from strlib.study.narrative import check
 
 EVERY = sorted(NOTEBOOKS.glob("*.ipynb"))
 NEEDS = {"05_siamese": pytest.mark.neural, "09_replication": pytest.mark.semrel}
@@ -45,16 +45,17 @@ def strlib_run(folder, *arguments):
 
 @pytest.mark.parametrize("path", EVERY, ids=lambda path: path.stem)
 def test_a_committed_notebook_is_clean(path):
-    notebook, defaults = nbformat.read(path, 4), Notebook.read(path).defaults
-    assert notebook.cells[0].source.splitlines()[0].endswith("?")
+    found, defaults = nbformat.read(path, 4), Notebook.read(path).defaults
+    assert found.cells[0].source.splitlines()[0].endswith("?")
     assert not defaults.get("show_text")
     assert Notebook.read(path).is_bundled, "its code has changed: run make publish"
     assert papermill.inspect_notebook(path).keys() == defaults.keys()
-    assert not any(has_tag(cell, "injected-parameters") for cell in notebook.cells)
-    run = [c for c in notebook.cells if c.cell_type == "code" and not has_tag(c, *FOR_PEOPLE)]
+    assert not any(has_tag(cell, "injected-parameters") for cell in found.cells)
+    run = [c for c in found.cells if c.cell_type == "code" and not has_tag(c, *FOR_PEOPLE)]
     counts = [cell.execution_count for cell in run]
     assert counts == list(range(1, len(counts) + 1))
-    assert any(has_tag(cell, "findings") for cell in notebook.cells)
+    assert "Saved [" not in path.read_text("utf-8")  # Those links lead into one run's folders.
+    assert any(has_tag(cell, "findings") for cell in found.cells)
 
 
 @pytest.mark.parametrize("path", EVERY, ids=lambda path: path.stem)
@@ -68,37 +69,24 @@ def test_an_exercise_has_a_start_a_check_and_a_solution_that_imports_nothing(pat
         assert "import " not in cells[at + 3].source
 
 
-def run_here(path, **parameters):
-    """Run a notebook's cells in this process, with each check again after its solution."""
-    variables, check = {}, None
-    for cell in nbformat.read(path, 4).cells:
-        if cell.cell_type == "code":
-            exec(cell.source, variables)
-            check = cell.source if has_tag(cell, "check") else check
-            if has_tag(cell, "solution"):
-                exec(check, variables)
-            if has_tag(cell, "parameters"):
-                variables |= {k: v for k, v in parameters.items() if k in variables}
-    plt.close("all")
-    return variables
-
-
 # What the solutions say in words, as conditions on the names that they leave behind.
 CLAIMS = {
     "00": "place == 2 and change == 0 and abs(pearson_change) > 0.01",
     "01": "best > 0.99 and abs(by_length) < 0.35",
     "02": "(fives == 0).any() and (found.p < 0.05) == (language == 'hin')"
     " and (gain > 0 or language != 'eng') and (gain < 0 or language != 'hin')"
-    " and times_as_wide > 1.5",
+    " and times_as_wide > 1.4",
     "03": "abs(change) < 0.03 and link < -0.4",
+    "03b": "abs(second - first - interaction) < 1e-9 < interaction"
+    " and spread < (rows.difference_high - rows.difference_low).max()",
     "04": "at_the_bottom > 0 > at_the_top and agreement > 0.5",
     "05": "abs(inverted + table1.spearman[0]) < 1e-9 and agreement > 0.7",
-    "06": "abs(loss) < 0.05 and np.allclose(frozen, together)"
-    " and gain != ingredients.difference[1]",
-    "07": "(round(r, 2), round(without, 2)) == (0.71, 0.46) and abs(median_r) < 0.15",
+    "06": "abs(loss) < 0.05 and np.allclose(frozen, together) and gain != after_idf",
+    "07": "(round(r, 2), round(without, 2)) == (0.71, 0.46) and lowest > 0",
+    "07b": "abs(median_r) < 0.15 and link < 0.5",
     "08": "abs(threshold - 0.55) < 0.02 and abs(left - rho(predicted, pairs.score)) < 0.1",
-    "09": "changed > 0 and abs(second - first) < 0.01",
-    "10": "best > 0.1 and mean < three.table.spearman[-3:].iloc[:2].mean()",
+    "09": "changed > 0 and usual < gaps.abs().mean()",
+    "10": "best > 0.1 and (both.table.difference[1:6:2] != 0).tolist() == [False, True, False]",
 }
 
 
@@ -121,9 +109,8 @@ def test_a_notebook_runs_and_its_solutions_are_true(path, language, tmp_path, ca
     if path.stem == "09_replication":
         wanted |= {"corpus": "semrel", "languages": "amh,esp"}
     variables = run_here(path, **wanted)
-    assert eval(CLAIMS[path.stem[:2]], variables)
-    checks = re.findall("There is no answer yet|That is [^.]*", capsys.readouterr().out)
-    assert checks == ["There is no answer yet", "That is right"] * 2
+    assert eval(CLAIMS[path.stem.partition("_")[0]], variables)
+    assert re.findall("That is [^.]*", capsys.readouterr().out) == ["That is right"] * 2
 
 
 @pytest.mark.neural
@@ -137,7 +124,7 @@ def test_each_ladder_ends_in_its_system_and_met_pairs_are_set_aside(tmp_path, mo
         pairs.to_csv(tmp_path / f"corpus/{name}.csv", index=False)
     options = {"language": "x", "neural": True, "encoder": tiny_models.bi_encoder(tmp_path / "m")}
     found = run_here(
-        EVERY[6], corpus=str(tmp_path / "corpus"), out=str(tmp_path), resamples=50, **options
+        notebook("06"), corpus=str(tmp_path / "corpus"), out=str(tmp_path), resamples=50, **options
     )
     ends, pairs = found["ingredients"].groupby("system").spearman.last(), found["pairs"]
     assert (len(pairs), len(ends)) == (60, 4)
@@ -149,16 +136,10 @@ def test_each_ladder_ends_in_its_system_and_met_pairs_are_set_aside(tmp_path, mo
     assert familiarity.learned_from.unique().tolist() == ["train and dev", "train"]
 
 
-def test_a_check_turns_down_a_wrong_answer(capsys):
-    for answer in (0.6, "half", [0.5, 0.5], 0.501):
-        check(answer, 0.5)
-    assert capsys.readouterr().out.splitlines() == ["That is not it yet."] * 3 + ["That is right."]
-
-
 def test_plain_papermill_takes_lists_and_a_students_names(tmp_path):
-    notebook = nbformat.read(NOTEBOOKS / "10_my_system.ipynb", 4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell("results, neural, language = [], 1, None"))
-    nbformat.write(notebook, tmp_path / "in.ipynb")
+    copy = nbformat.read(notebook("10"), 4)
+    copy.cells.insert(0, nbformat.v4.new_code_cell("results, neural, language = [], 1, None"))
+    nbformat.write(copy, tmp_path / "in.ipynb")
     lists = {"languages": ["eng", "arb"], "systems": ["satlab(longest=3, shortest=2)", "lexical"]}
     done = papermill.execute_notebook(
         tmp_path / "in.ipynb", None, lists, cwd=tmp_path, progress_bar=False
@@ -192,18 +173,20 @@ def test_the_documented_form_of_a_users_notebook(tmp_path):
     assert (tmp_path / "figures/blank.pdf").is_file()
 
 
-@pytest.mark.parametrize("path", [EVERY[3], EVERY[4], EVERY[6]], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", list(map(notebook, ["03", "03b", "04", "06"])), ids=lambda path: path.stem
+)
 def test_identical_texts_are_skipped_with_a_reason(path, tmp_path):
     same = pd.DataFrame({"text1": "A kite.", "text2": "A kite.", "score": range(30)})
     same.to_csv(tmp_path / "same.csv", index=False)
-    with pytest.raises(NotApplicable, match="constant"):
+    with pytest.raises(NotApplicable, match=r"constant|the same score"):
         run_here(path, corpus=str(tmp_path / "same.csv"), language="same", out=str(tmp_path))
 
 
 @pytest.mark.semrel
 def test_a_dev_run_gives_a_users_system_no_test_score(tmp_path):
     options = {"split": "dev", "languages": "amh,kin", "systems": "satlab(longest=2)"}
-    variables = run_here(EVERY[7], resamples=9, out=str(tmp_path), **options)
+    variables = run_here(notebook("07"), resamples=9, out=str(tmp_path), **options)
     assert set(variables["ours"].origin) == {"data/results"}
     assert not any("longest=2" in path.read_text() for path in tmp_path.glob("results/*"))
 

@@ -88,9 +88,9 @@ def test_dots_stand_at_their_values_with_intervals_and_a_legend():
 def test_profiles_name_their_lines_and_leave_a_gap_for_a_missing_language():
     table = pd.DataFrame({"Owls": [0.1, np.nan, 0.3], "satlab": 0.5}, ["eng", "amh", "xx"])
     ax = plots.profiles(table, ["satlab"])
-    assert words(ax.get_legend().texts) == ["Owls", "satlab"]
+    assert words(ax.get_legend().texts) == ["satlab", "Owls"]
     assert words(ax.get_xticklabels()) == ["English", "Amharic", "xx"]
-    np.testing.assert_array_equal(ax.lines[0].get_ydata(), table.Owls)
+    np.testing.assert_array_equal(ax.lines[1].get_ydata(), table.Owls)
 
 
 def test_the_figure_of_results_shows_their_table(results):

@@ -14,7 +14,7 @@ import pytest
 import strlib
 from strlib.cli import main
 from strlib.corpora import semrel
-from strlib.files import DATA, NOTEBOOKS
+from strlib.files import DATA, NOTEBOOKS, write_text
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -78,6 +78,11 @@ def stand_ins(tmp_path, monkeypatch, toy_encoder):
         gold = DATA / f"sample/{language}/{language}_test.csv"
         predict(gold, "satlab", f"owls/pred_{language}.csv")
         predict(gold, "overlap", f"foxes/pred_{language}.csv")
+        pairs = strlib.read_pairs(gold)
+        write_text(Path(f"gold/{language}.csv"), pairs[["pair_id", "score"]].to_csv(index=False))
+        lines = pairs.text1 + "\t" + pairs.text2 + "\n"
+        write_text(Path(f"sts/STS.input.{language}.txt"), "".join(lines))
+        write_text(Path(f"sts/STS.gs.{language}.txt"), "".join(map("\n{}".format, pairs.score[1:])))
     strlib.fit("lexical", "train.csv").save("kin.model")
     Path("mine.py").write_text(MINE)
     shutil.copytree(NOTEBOOKS, "notebooks")
@@ -138,5 +143,5 @@ def test_a_call_in_a_table_or_a_sentence_has_an_example(page):
 def test_the_readmes_example_goes_from_a_function_to_latex(capsys):
     exec(next(example for _, example in examples(PAGES[0]) if "to_latex" in example), {})
     assert re.search(
-        r"System & arb & eng & hin & mean.*\\bottomrule", capsys.readouterr().out, re.S
+        r"System & arb & eng & hin & mean of 3.*\\bottomrule", capsys.readouterr().out, re.S
     )

@@ -103,7 +103,9 @@ def out(tmp_path_factory):
 
 def test_the_index_opens_with_the_best_and_those_level_with_it(out):
     seen = " ".join(Page(out / "index.html").visible.split("Every score")[0].split())
-    assert re.search(r"Mean (good \S+ twin|twin \S+ good) English good \S+ twin Hausa twin", seen)
+    assert re.search(
+        r"Mean of 2 (good \S+ twin|twin \S+ good) English good \S+ twin Hausa twin", seen
+    )
     assert "Owls" not in seen
     assert "figures/comparison.png" in Page(out / "index.html").markup.split("Every score")[0]
 

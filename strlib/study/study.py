@@ -242,7 +242,8 @@ class Study(Parameters):
                 line for each in experiments for part in each.splits for line in each.account(part)
             ]
             for line in dict.fromkeys(line.partition(FIRST_PAIR)[0] for line in lines):
-                say(f"{plain(line)}.")
+                # A run could not cut this machine's folders out of the escaped text.
+                say(plain(line.replace(f"{Path(self.corpus).parent}{os.sep}", "")) + ".")
 
     def _say_where(self, *files: Path) -> None:
         """A run links its files itself, once they have their places."""

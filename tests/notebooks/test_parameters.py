@@ -1,5 +1,6 @@
 """Each notebook is right for other parameters than its own, and its findings follow its tables."""
 
+import html
 import json
 import re
 from pathlib import Path
@@ -93,6 +94,7 @@ def test_no_section_is_empty_and_what_was_read_and_saved_is_said(number, paramet
     }
     if "corpus" in parameters:
         assert "test.csv" in said
+        assert str(Path.cwd()) not in html.unescape(said)
         assert "3 of 120 pairs have no gold score" in said
 
 

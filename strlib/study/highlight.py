@@ -1,6 +1,7 @@
 """Sentence pairs as HTML, shaded by what each character adds to the score."""
 
 import html
+import re
 import unicodedata
 from itertools import groupby
 
@@ -19,6 +20,11 @@ from strlib.systems.ngram import TextStatistics
 
 LONGEST_SHOWN = 600
 LEVELS = 5  # Of shade.
+DARKEST = 0.45  # Any more, and light letters on a dark page would be hard to read.
+# Arabic, Syriac, N'Ko, Mongolian and Adlam, whose letters join.
+JOINED_WORD = (
+    "[\u0600-\u08ff\u1800-\u18af\u200c\u200d\ufb50-\ufdff\ufe70-\ufefc\U0001e900-\U0001e95f]+"
+)
 VIRAMA = 9  # The combining class of the sign that joins two Indic consonants into one shape.
 
 
@@ -65,7 +71,9 @@ def shader(system: System, pairs: pd.DataFrame) -> System | None:
 
 def shaded(text: str, shares: np.ndarray) -> str:
     """Escape `text`, and shade each character by its share, from 0 to 1."""
-    shown = text[:LONGEST_SHOWN]
+    shown, shares = text[:LONGEST_SHOWN], shares[:LONGEST_SHOWN].astype(float)
+    for word in re.finditer(JOINED_WORD, shown):  # In Safari, a tag would part its letters.
+        shares[word.start() : word.end()] = shares[word.start() : word.end()].mean()
     levels = np.round(LEVELS * shares[: len(shown)]).astype(int)
     for at in range(1, len(shown)):  # A tag between a letter and its marks would break the glyph.
         attached = unicodedata.category(shown[at]) in ("Mn", "Mc", "Me", "Cf")
@@ -74,9 +82,8 @@ def shaded(text: str, shares: np.ndarray) -> str:
     markup = ""
     for level, run in groupby(zip(levels, shown, strict=True), key=lambda both: both[0]):
         piece = _escape("".join(letter for _, letter in run))
-        look = (
-            f"background: rgba(230, 159, 0, {0.8 * level / LEVELS:.2f}); color: inherit; padding: 0"
-        )
+        tint = f"rgba(230, 159, 0, {DARKEST * level / LEVELS:.2f})"
+        look = f"background: {tint}; color: inherit; padding: 0"
         markup += f'<mark style="{look}">{piece}</mark>' if level else piece
     return markup + "…" * (len(text) > LONGEST_SHOWN)
 
@@ -86,7 +93,7 @@ def _sentences(text1: str, text2: str, system: System | str | None) -> str:
     shares = shading(*texts, system) if system else [np.zeros(len(text)) for text in texts]
     darkest = max(side.max(initial=1e-12) for side in shares)
     lines = (shaded(text, side / darkest) for text, side in zip(texts, shares, strict=True))
-    look = "text-align: start; white-space: pre-wrap"
+    look = "text-align: start; white-space: pre-wrap; margin: 0.3em 0"
     return "".join(f'<div dir="auto" style="{look}">{line}</div>' for line in lines)
 
 

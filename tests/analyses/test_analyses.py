@@ -189,6 +189,13 @@ def test_shading_follows_the_score_and_never_splits_a_glyph():
     assert shader(experiment.fitted(lambda a, b: list(map(len, a))), PAIRS) is None
 
 
+def test_no_tag_falls_between_joining_letters():
+    pairs = strlib.load("sample", "arb", "dev")
+    page = pair_table(pairs, True, system="satlab").data
+    assert page.count("<mark") > len(pairs)
+    assert not re.search("[\u0621-\u065f](</?mark[^>]*>)+[\u0621-\u065f]", page)
+
+
 def test_hidden_text_hides_the_gold_score_too():
     pairs = pd.DataFrame({"pair_id": ["<i>"], "text1": "مرحبا", "text2": "b", "score": 0.37})
     hidden, shown = (pair_table(pairs, show, private=("score",)).data for show in (False, True))

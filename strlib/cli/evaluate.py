@@ -38,9 +38,9 @@ def main(arguments: Namespace) -> None:
     if arguments.latex:
         write_text(arguments.latex, results.to_latex())
     if arguments.figure:
-        from strlib.plots import save
+        from strlib.plots.saving import SAMPLE_MARK, save
 
-        save(results.plot(), arguments.figure, "SAMPLE, not a result" if results.is_sample else "")
+        save(results.plot(), arguments.figure, SAMPLE_MARK if results.is_sample else "")
     table = results.table
     of_files = corpus not in corpora.BUILT_IN and Path(corpus).is_file()
     of_files = of_files and all(map(is_prediction_file, given))

@@ -63,9 +63,8 @@ class Corpus:
         is_named, pairs = bool(language) or path.parent != root, None
         if path.parent != root or not language:
             language = slug(path.parent.resolve().name)
-        with suppress(
-            StrlibError
-        ):  # Its language may not be needed. If it is, reading will say so.
+        # Its language may not be needed. If it is, reading will say so.
+        with suppress(StrlibError):
             pairs = None if self.source == "sample" else Pairs(path, self.options, "scores")
         self._add(path, pairs, language, split, is_named)
 

@@ -48,9 +48,8 @@ class Scored:
 class Comparison:
     scored: list[Scored]  # One language's, or those behind a mean.
     names: list[str]
-    parts: list[
-        Resampled
-    ]  # The statistic is their sum. Each has a row for each run of each system.
+    # The statistic is their sum. Each has a row for each run of each system.
+    parts: list[Resampled]
     method: Method
 
     @classmethod

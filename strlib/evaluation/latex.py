@@ -87,6 +87,11 @@ def results_table(
     )
 
 
+def plain_table(cells: pd.DataFrame) -> str:
+    """Cells and headings that are text, and must stay so."""
+    return tables(cells.map(escaped).rename(columns=escaped))
+
+
 def tables(
     cells: pd.DataFrame,
     caption: str = "",

@@ -31,9 +31,8 @@ def locate(name: str, revision: str | None = None) -> ModelSource:
     if Path(name).is_dir():
         source = ModelSource(name, _content_hash(Path(name)), _is_cross_encoder(name, Path(name)))
     elif is_tensorflow(name):
-        source = ModelSource(
-            name, name.rstrip("/").rpartition("/")[2]
-        )  # An address ends in a version.
+        # An address ends in a version.
+        source = ModelSource(name, name.rstrip("/").rpartition("/")[2])
     else:
         name, snapshot = _from_hub(name, revision)
         return ModelSource(name, snapshot.name, _is_cross_encoder(name, snapshot))

@@ -73,9 +73,8 @@ def sum_within_pairs(
             kept, prefix, wanted = index(0), np.uint32(0), -1
             for i in range(active if n < longest else index(0)):
                 start, ngram_id = starts[i], ids[i]
-                once = (
-                    np.int64(np.uint32(counts[ngram_id])) - 2
-                ) >> 63  # All ones, or 0 if repeated.
+                # All ones, or 0 if repeated.
+                once = (np.int64(np.uint32(counts[ngram_id])) - 2) >> 63
                 starts[kept], ids[kept] = start - 1, prefix
                 kept += index((start ^ wanted) | once == 0)
                 prefix, wanted = ngram_id, (start + 1) | once

@@ -12,6 +12,7 @@ from matplotlib.text import Text
 from strlib.files import replacing
 
 DPI = 130
+SAMPLE_MARK = "SAMPLE, not a result"  # The caption of whatever is drawn from the sample.
 UNDATED = {".png": {"Software": None}, ".pdf": {"CreationDate": None}}
 
 

@@ -40,18 +40,16 @@ class Join:
         key = predicted.roles.get("id")
         for column in predicted.free if "id" not in predicted.settled else []:
             if column.is_plain_index and not _counts_up(predicted.frame[column.key]):
-                key = (
-                    column if predicted.frame[column.key].is_unique else None
-                )  # Only its first rows are plain.
+                # Only its first rows are plain.
+                key = column if predicted.frame[column.key].is_unique else None
         try:
             if self.sides:
                 rows, self.how = self._by_texts(key)
             else:
                 rows, self.how = self._by_id(key) if key else (self._by_position(), "position")
         except StrlibError:
-            for column in self.candidates[
-                :1
-            ]:  # A line that is no prediction is the likelier cause.
+            # A line that is no prediction is the likelier cause.
+            for column in self.candidates[:1]:
                 self._numbers(column)
             raise
         self.scores = self._scores(rows)

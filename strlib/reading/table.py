@@ -163,9 +163,8 @@ class Table(Layout):
         is_header = np.full(
             len(is_blank), any(column.name and not is_number(column.name) for column in columns)
         )
-        for (
-            column
-        ) in columns:  # The first is nearly always enough to tell that a block has neither.
+        # The first is nearly always enough to tell that a block has neither.
+        for column in columns:
             if is_blank.any() or is_header.any():
                 is_blank &= lengths(cells(column)) == 0
                 is_header &= matches(cells(column), f'^[\ufeff"]*{re.escape(column.name)}"?$')

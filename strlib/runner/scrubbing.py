@@ -90,9 +90,8 @@ def _withhold(job: Job, notebook: NotebookNode, outcome: Outcome) -> None:
     for cell in notebook.cells:
         for number, output in enumerate(cell.get("outputs", [])):
             is_allowed = "strlib" in output.get("metadata", {})
-            if (
-                is_ours
-            ):  # What a user's system displays has no mark of ours, and no execution count.
+            # What a user's system displays has no mark of ours, and no execution count.
+            if is_ours:
                 is_planned = output.output_type == "execute_result" or not job.runs_users_code
                 is_allowed |= is_planned and output.get("name", output.output_type) not in (
                     "error",

@@ -14,6 +14,7 @@ from strlib import plots
 from strlib.errors import StrlibError
 from strlib.evaluation import evaluate, latex, views
 from strlib.files import write_text
+from strlib.plots.saving import SAMPLE_MARK
 from strlib.reading.writing import as_csv
 from strlib.runner.job import is_merged, is_table
 from strlib.runner.plan import Plan
@@ -53,10 +54,8 @@ def summarise(plan: Plan, finished: Finished, scratch: Path) -> Outcome:
         except StrlibError as error:  # The jobs' own results are still worth showing.
             overview["left_out"].append(f"The systems could not be compared: {error}.")
     for name, table in _overviews(tables).items():
-        cells = readable(table.rename_axis(columns=None)).map(latex.escaped)
-        write_text(
-            folder / "results" / f"{name}.tex", latex.tables(cells.rename(columns=latex.escaped))
-        )
+        cells = readable(table.rename_axis(columns=None))
+        write_text(folder / "results" / f"{name}.tex", latex.plain_table(cells))
     write_text(folder / "summary.json", json.dumps(overview))
     return Outcome(folder, is_without_text=all(o.is_without_text for _, o in finished))
 
@@ -99,7 +98,7 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
         + ")"
     )
     write_text(folder / "results/scores.tex", results.to_latex())
-    caption = "SAMPLE, not a result" if plan.corpus == "sample" else ""
+    caption = SAMPLE_MARK if results.is_sample else ""
     figure = results.plot()
     plots.save(figure, folder / "figures/comparison.png", caption)
     plt.close(figure)

@@ -27,6 +27,7 @@ from strlib.evaluation.experiment import Run
 from strlib.evaluation.results import PLACE
 from strlib.files import DATA, FAILURES, IN_A_RUN, PACKAGE, resolve, write_text
 from strlib.names import distinct_slugs, listed, slug
+from strlib.plots.saving import SAMPLE_MARK
 from strlib.reading.cells import arrow, strings
 from strlib.reading.pairs import FIRST_PAIR
 from strlib.reading.writing import as_csv, write_predictions
@@ -198,8 +199,7 @@ class Study(Parameters):
     def tabulate(self, table: pd.DataFrame, name: str, digits: int = 3, **headings: str) -> None:
         """Save a table, and show it under plain headings with links to its CSV and its LaTeX."""
         self.save(table, name)
-        cells = narrative.readable(table, digits, **headings).map(latex.escaped)
-        self.save_latex(latex.tables(cells.rename(columns=latex.escaped)), name)
+        self.save_latex(latex.plain_table(narrative.readable(table, digits, **headings)), name)
         narrative.table(table, digits, [f"results/{name}.csv", f"results/{name}.tex"], **headings)
 
     def report(self, results: Results, name: str) -> None:
@@ -224,7 +224,7 @@ class Study(Parameters):
                 experiment = self.experiment
                 caption = f"{experiment.title}, {len(experiment.pairs):,} scored pairs. {caption}"
         if self.corpus == "sample" and self.source in caption:
-            caption = f"SAMPLE, not a result. {caption}"
+            caption = f"{SAMPLE_MARK}. {caption}"
         figure, png = plots.figure_of(drawn), self.folder / "figures" / f"{name}.png"
         plt.close(figure)
         words = chain([name, caption], (text.get_text() for text in figure.findobj(Text)))

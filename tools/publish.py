@@ -62,8 +62,9 @@ def publish(out: Path, finished: Finished, repository: Path, is_whole: bool = Tr
     for folder in stale:
         shutil.rmtree(folder, ignore_errors=True)
     for file in (Path(name) for name, _ in written(Store(out))):
-        # PDFs and each job's LaTeX would double the repository's size, and any run makes them.
-        is_wanted = file.suffix in (".png", ".csv") or file.parent == Path("results")
+        # PDFs and each job's own tables would double the repository's size; any run makes them.
+        is_joined = file.parent == Path("results") or file.is_relative_to("results/predictions")
+        is_wanted = file.suffix == ".png" or is_joined
         for name, home in homes.items():
             if is_wanted and file.is_relative_to(name):
                 with replacing(home / file) as scratch:

@@ -87,9 +87,16 @@ def results_table(
     )
 
 
-def plain_table(cells: pd.DataFrame) -> str:
+def as_shown(results: Any) -> str:
+    """One language is shown with its differences and tests, and several as a grid of scores."""
+    if len(results.languages) > 1:
+        return results_table(results)
+    return plain_table(views.tables(results)[0], " ".join(views.notes(results)))
+
+
+def plain_table(cells: pd.DataFrame, caption: str = "") -> str:
     """Cells and headings that are text, and must stay so."""
-    return tables(cells.map(escaped).rename(columns=escaped))
+    return tables(cells.map(escaped).rename(columns=escaped), escaped(caption))
 
 
 def tables(

@@ -13,66 +13,63 @@ NO_MATH = "tex2jax_ignore mathjax_ignore"  # Or MathJax would typeset between tw
 
 
 def as_text(results: Any) -> str:
-    tables = []
-    for table in _tables(results):
+    parts = []
+    for table in tables(results):
         width = max(map(len, ["System", *table["System"]]))  # Names read best from the left.
         table = table.assign(System=table["System"].str.ljust(width))
-        tables.append(
-            table.rename(columns={"System": "System".ljust(width)}).to_string(index=False)
-        )
-    lines = (
-        textwrap.fill(note, 100, break_long_words=False, break_on_hyphens=False)
-        for note in _notes(results)
-    )
-    return "\n\n".join([*tables, "\n".join(lines)])
+        parts.append(table.rename(columns={"System": "System".ljust(width)}).to_string(index=False))
+    wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
+    return "\n\n".join([*parts, "\n".join(map(wrapper.fill, notes(results)))])
 
 
 def as_html(results: Any) -> str:
-    tables = "".join(table.to_html(index=False, border=0) for table in _tables(results))
-    return f'<div class="{NO_MATH}">{tables}<p>{html.escape(" ".join(_notes(results)))}</p></div>'
+    parts = "".join(table.to_html(index=False, border=0) for table in tables(results))
+    return f'<div class="{NO_MATH}">{parts}<p>{html.escape(" ".join(notes(results)))}</p></div>'
 
 
 def method(results: Any, legend: str, marks: str) -> list[str]:
     """Sentences that say what the numbers are, and how they were tested."""
-    table, notes = results.table, []
+    table, sentences = results.table, []
     splits = f" on {table['split'].mode()[0]}" if results.split_is_named else ""
     splits += " unless marked" if splits and table["split"].nunique() > 1 else ""
-    notes.append(f"{results.metric.title()} correlation with the gold scores{splits}{legend}.")
+    sentences.append(f"{results.metric.title()} correlation with the gold scores{splits}{legend}.")
     if table.loc[table["system"] != table["baseline"], "p"].notna().any():
         correction = (
             "with the Holm correction within a language"
             if results.baseline
             else "corrected over all pairs of systems"
         )
-        notes.append(
+        sentences.append(
             f"{marks} {results.baseline or 'the best'} at p < {ALPHA} in a two-sided paired "
             f"bootstrap test, {correction}."
         )
     if "runs" in table:
         several = table[table["runs"] > 1].drop_duplicates("system")
         listed = ", ".join(f"{row.system} of {row.runs}" for row in several.itertuples())
-        notes.append(
+        sentences.append(
             f"Scores are means of runs ({listed}), "
             "and the intervals and tests allow for how those vary."
         )
     languages = [part for each in results.languages for part in each.pooled or [each]]
     if results.mean_languages:
-        notes.append(f"The mean is over {', '.join(results.mean_languages)}.")
+        sentences.append(f"The mean is over {', '.join(results.mean_languages)}.")
     elif len(results.languages) > 1:
-        notes.append("There is no mean, because no system has all the languages of one split.")
+        sentences.append("There is no mean, because no system has all the languages of one split.")
     elif len(languages) > 1:
-        notes.append(f"The pairs of {', '.join(each.language for each in languages)} are pooled.")
+        sentences.append(
+            f"The pairs of {', '.join(each.language for each in languages)} are pooled."
+        )
     if copies := [
         f"{each.language} of {each.original}"
         for each in languages
         if each.original != each.language
     ]:
-        notes.append(
+        sentences.append(
             f"Languages that hold the same pairs are resampled together ({', '.join(copies)})."
         )
     if results.is_sample:
-        notes.append("These come from the model-labelled sample, and are not results.")
-    return notes
+        sentences.append("These come from the model-labelled sample, and are not results.")
+    return sentences
 
 
 def left_out(skipped: pd.DataFrame) -> list[str]:
@@ -97,16 +94,14 @@ def grid(results: Any, cells: pd.Series) -> pd.DataFrame:
     return wide.rename_axis(index="System", columns=None)
 
 
-def _notes(results: Any) -> list[str]:
+def notes(results: Any) -> list[str]:
     if results.table.empty:
         return results.omissions()
-    return (
-        method(results, "; brackets hold 95% intervals", "A star marks a difference from")
-        + results.omissions()
-    )
+    legend = "; brackets hold 95% intervals"
+    return method(results, legend, "A star marks a difference from") + results.omissions()
 
 
-def _tables(results: Any) -> list[pd.DataFrame]:
+def tables(results: Any) -> list[pd.DataFrame]:
     """Every score in a grid, if there are several languages; then the only one, or the mean."""
     if (table := results.table).empty:
         return []

@@ -58,8 +58,8 @@ class Fingerprints:
             inputs += [_table_digests(before), self._files(DATA.glob("results/*.csv"))]
         if reads_all:
             return self._key(inputs, self.plan.material.languages)
-        if "language" in job.parameters:
-            return self._key(inputs, [job.parameters["language"]])
+        if job.language:
+            return self._key(inputs, [job.language])
         return self._key(inputs, self.plan.languages if "corpus" in job.parameters else [])
 
     def of_summary(self, finished: Finished) -> str:

@@ -30,6 +30,10 @@ class Job:
         return f"{self.notebook.name} [{self.part}]" if self.part else self.notebook.name
 
     @property
+    def language(self) -> str:
+        return self.parameters.get("language", "")
+
+    @property
     def values(self) -> dict[str, Any]:
         return self.notebook.defaults | self.parameters
 
@@ -53,32 +57,24 @@ class Job:
         return sorted(word for word in words if exists(expanduser(word)))  # noqa: PTH111
 
     @property
-    def place(self) -> Path:
-        """Its place under `notebooks/` and `figures/`."""
-        return Path(self.notebook.name, self.part)
-
-    @property
     def page(self) -> Path:
-        return Path("notebooks", f"{self.place}.html")
+        return Path("notebooks", f"{Path(self.notebook.name, self.part)}.html")
 
     def shown_at(self, file: str) -> Path | None:
-        """Where one of its files appears in the run's folder. A table is merged with others."""
+        """Where one of its files appears in the run's folder."""
         path = Path(file)
         if file in ("notebook.ipynb", "notebook.html"):
             return self.page.with_suffix(path.suffix)
-        if is_table(file) or path.parts[:2] == ("results", "predictions"):
+        if path.parts[:2] == ("results", "predictions"):
             return path
         if path.parts[0] in ("figures", "results"):
-            return Path(path.parts[0], self.place, *path.parts[1:])
+            return Path(path.parts[0], self.notebook.name, self.part, *path.parts[1:])
         return None
 
     def parameters_cell(self, out: Path) -> str:
         """Its parameters, as they serve someone who opens the executed notebook in a run."""
-        home, beside, folder = (
-            str(Path.cwd()),
-            str(self.notebook.path.parent),
-            out / self.page.parent,
-        )
+        working, beside = str(Path.cwd()), str(self.notebook.path.parent)
+        folder = out / self.page.parent
         paths = [path for path in self.paths if Path(path).is_absolute()]
         lines = [
             "# This run's parameters",
@@ -86,7 +82,7 @@ class Job:
             "from strlib.runner.places import place",
         ]
         if self.runs_users_code or paths != self.paths:
-            lines.append(f"os.chdir({as_code(home, [home], folder)})")
+            lines.append(f"os.chdir({as_code(working, [working], folder)})")
         if not self.notebook.is_bundled:
             lines.append(f"sys.path.insert(0, {as_code(beside, [beside], folder)})")
         paths += [self.parameters[name] for name in self.parameters.keys() & {"out", "results"}]

@@ -19,7 +19,7 @@ class Notebook:
     path: Path
     sources: list[tuple[str, list[str]]]  # Each cell's text and tags.
     defaults: dict[str, Any]  # Its parameters cell.
-    metadata: dict[str, list[str]]  # What it tells the runner: needs, figures and publish_with.
+    metadata: dict[str, Any]  # What it tells the runner: needs, figures and publish_with.
     is_bundled: bool  # One of ours, whose code nobody has changed. We know what it reads.
 
     @classmethod

@@ -12,7 +12,16 @@ from strlib.runner.copies import has_tag
 from strlib.runner.report import TEMPLATES
 
 
-def cells_as_html(notebook: NotebookNode) -> str:
+def failed_cell(notebook: NotebookNode, message: str) -> NotebookNode | None:
+    """The cell that reported a system's failure, or else the last one that ran."""
+    ran = [cell for cell in notebook.cells if cell.get("execution_count")]
+    for cell in ran:
+        if any(message.partition(": ")[0] in each.get("text", "") for each in cell.outputs):
+            return cell
+    return ran[-1] if ran else None
+
+
+def cells_as_html(notebook: NotebookNode, failed: NotebookNode | None) -> str:
     parameters, findings, solutions = ("parameters", "injected-parameters"), "findings", "solution"
     cells = [cell for cell in notebook.cells if not has_tag(cell, findings, *parameters)]
     title = ""
@@ -24,6 +33,8 @@ def cells_as_html(notebook: NotebookNode) -> str:
         findings=[cell for cell in notebook.cells if has_tag(cell, findings)],
         cells=[(cell, has_tag(cell, solutions)) for cell in cells],
         parameters=[cell for cell in notebook.cells if has_tag(cell, *parameters)],
+        failed=failed,
+        has_tag=has_tag,
         markdown=_markdown,
         python=_python,
     )

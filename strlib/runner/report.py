@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 import jinja2
 
 from strlib import corpora
+from strlib.names import slug
 from strlib.runner.job import Job
 from strlib.runner.plan import Plan
 from strlib.runner.store import Finished, Outcome
@@ -24,31 +25,35 @@ LINK = re.compile(r'<a href="(?![a-z]+:|#)([^"#]*)[^>]*>(.*?)</a>', re.DOTALL)
 
 def notebook_page(job: Job, outcome: Outcome, with_pages: list[Job]) -> str:
     """Put a job's cells among the other pages of this run, and lead its links to their files."""
-    closest: dict[str, Job] = {}  # For each notebook, its job in this language if there is one.
-    for other in with_pages:
-        language = other.parameters.get("language")
-        if other.part == job.part or (language == other.part == job.parameters.get("language")):
-            closest[other.notebook.name] = other
-        closest.setdefault(other.notebook.name, other)
-    targets = {file: job.shown_at(file) for file in outcome.files}
-    targets |= {f"{name}.ipynb": other.page for name, other in closest.items()}
 
     def url(target: Path | str) -> str:
         return quote(Path(os.path.relpath(target, job.page.parent)).as_posix())
 
+    def pages_in(language: str) -> dict[str, str]:
+        """A page of all languages is told the reader's own by the end of its address."""
+        pages: dict[str, str] = {}
+        for other in with_pages:
+            if other.language in ("", language):
+                ending = "" if other.language else f"#in-{slug(language)}"
+                pages.setdefault(other.notebook.name, url(other.page) + ending)
+        return pages
+
+    every = dict.fromkeys(other.language for other in with_pages if other.language)
+    languages = [job.language] if job.language else list(every) or [""]
+    targets = {f"{other.notebook.name}.ipynb": url(other.page) for other in reversed(with_pages)}
+    targets |= {f"{name}.ipynb": page for name, page in pages_in(languages[0]).items()}
+    targets |= {file: url(path) for file in outcome.files if (path := job.shown_at(file))}
+
     def relink(link: re.Match) -> str:
         target = targets.get(unquote(html.unescape(link[1])))
-        return f'<a href="{url(target)}">{link[2]}</a>' if target else link[2]
+        return f'<a href="{target}">{link[2]}</a>' if target else link[2]
 
-    in_order = [None, *closest.values(), None]
-    at = list(closest).index(job.notebook.name) + 1
     return TEMPLATES.get_template("notebook.html.j2").render(
         title=str(job),
         job=job,
         url=url,
         failure=outcome.message,
-        previous=in_order[at - 1],
-        following=in_order[at + 1],
+        routes={slug(language): pages_in(language) for language in languages},
         siblings=[other for other in with_pages if other.notebook is job.notebook],
         cells=LINK.sub(relink, (outcome.folder / "notebook.html").read_text("utf-8")),
     )
@@ -62,7 +67,7 @@ def index_page(plan: Plan, finished: Finished, summary: Outcome, overview: dict[
         overview,
         title=f"Semantic textual relatedness: {corpora.folder_name(plan.corpus)}",
         plan=plan,
-        failures=failures(finished),
+        finished=finished,
         skips=skips(plan, finished),
         notebooks=by_notebook.values(),
         files=summary.files,
@@ -80,5 +85,6 @@ def skips(plan: Plan, finished: Finished) -> list[str]:
             grouped[job.notebook.name, outcome.message].append(job.part)
     lines = [f"Skipped {name}: {reason}" for name, reason in plan.skipped.items()]
     for (name, reason), parts in grouped.items():
-        lines.append(f"Skipped {name}" + f" [{', '.join(parts)}]" * any(parts) + f": {reason}")
+        where = f" [{', '.join(parts)}]" if any(parts) else ""
+        lines.append(f"Skipped {name}{where}: {reason}")
     return lines

@@ -11,7 +11,6 @@ from tqdm import tqdm
 from strlib.errors import StrlibError, first_few
 from strlib.runner import folder, report
 from strlib.runner.fingerprint import Fingerprints
-from strlib.runner.job import is_table
 from strlib.runner.plan import Plan, Request
 from strlib.runner.store import Finished, Outcome, Store
 from strlib.sharing import Sentences
@@ -105,11 +104,10 @@ def _contents(
         for name in outcome.files:
             if name == "notebook.html":
                 files[job.page] = report.notebook_page(job, outcome, with_pages).encode()
-            elif (target := job.shown_at(name)) and not is_table(name):
+            elif target := job.shown_at(name):
                 files[target] = (outcome.folder / name).read_bytes()
-    return files | {
-        Path("index.html"): report.index_page(plan, finished, summary, overview).encode()
-    }
+    files[Path("index.html")] = report.index_page(plan, finished, summary, overview).encode()
+    return files
 
 
 def _check_all_is_ours(store: Store) -> None:

@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 from strlib.files import digest, write_text
 from strlib.runner.copies import has_tag, with_plain_metadata
 from strlib.runner.job import Job
-from strlib.runner.page import cells_as_html
+from strlib.runner.page import cells_as_html, failed_cell
 from strlib.runner.plan import Plan
 from strlib.runner.store import Outcome
 from strlib.sharing import ALLOWED_FILES
@@ -30,6 +30,7 @@ def scrub(plan: Plan, job: Job, notebook: NotebookNode, outcome: Outcome) -> Non
     outcome.is_without_text = not plan.values["show_text"] or (
         is_trusted and not job.values.get("show_text")
     )
+    failed = failed_cell(notebook, outcome.message) if outcome.has_failed else None
     for cell in with_plain_metadata(notebook).cells:
         if has_tag(cell, "injected-parameters"):
             cell.source = job.parameters_cell(plan.out)
@@ -44,7 +45,7 @@ def scrub(plan: Plan, job: Job, notebook: NotebookNode, outcome: Outcome) -> Non
     outcome.message = plan.paths.cut_any(outcome.message)
     if outcome.status != "skipped":
         write_text(outcome.folder / "notebook.ipynb", nbformat.writes(notebook) + "\n")
-        write_text(outcome.folder / "notebook.html", cells_as_html(notebook))
+        write_text(outcome.folder / "notebook.html", cells_as_html(notebook, failed))
 
 
 def _joined(outputs: list[NotebookNode]) -> list[NotebookNode]:

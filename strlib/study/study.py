@@ -203,9 +203,9 @@ class Study(Parameters):
         narrative.table(table, digits, [f"results/{name}.csv", f"results/{name}.tex"], **headings)
 
     def report(self, results: Results, name: str) -> None:
-        """Show results with a link to the table for a paper, and to the CSV if one was saved."""
+        """Show results with a link to their LaTeX, and to the CSV if one was saved."""
         if len(results.table):
-            self.save_latex(results.to_latex(), name)
+            self.save_latex(latex.as_shown(results), name)
         files = [
             path.relative_to(self.folder).as_posix()
             for path in self.folder.glob(f"results/{name}.*")
@@ -228,7 +228,7 @@ class Study(Parameters):
         figure, png = plots.figure_of(drawn), self.folder / "figures" / f"{name}.png"
         plt.close(figure)
         words = chain([name, caption], (text.get_text() for text in figure.findobj(Text)))
-        links = allow(words, files=[f"figures/{name}.pdf"])
+        links = allow(words, files=[f"figures/{name}.png", f"figures/{name}.pdf"])
         plots.save(figure, png, caption)
         for suffix in (".png", ".pdf"):
             allow_file(self.folder, png.with_suffix(suffix))

@@ -240,6 +240,22 @@ def test_a_users_file_system_and_submission_get_the_whole_analysis(tmp_path):
     assert all((out / link).is_file() for link in links)
     assert (out / "figures/03_ablations/my-pairs/forest.pdf").is_file()
     assert "mine:Matcher" in (out / "results/scores.tex").read_text()
+    for name in ["02_ngram_distance", "03_ablations", "06_stronger_systems"]:
+        check_that_its_files_are_its_tables(out / "notebooks" / name / "my-pairs.html")
+
+
+def check_that_its_files_are_its_tables(page):
+    """Each number of a table stands in its LaTeX, and in its CSV before rounding."""
+    linked = r'(?s)<table((?:(?!<table).)*?)</table>(?:(?!<table).)*?href="([^"]*)\.csv"'
+    tables = re.findall(linked, page.read_text("utf-8"))
+    assert tables
+    for cells, name in tables:
+        latex = (page.parent / f"{name}.tex").read_text("utf-8").replace("$-$", "-")
+        values = pd.read_csv(page.parent / f"{name}.csv").select_dtypes("number").stack()
+        for number in re.findall(r"(?<!&lt; )(?<![-\d])-?\d\.\d+(?![\de])", cells):
+            assert number in latex
+            digits = len(number.partition(".")[2])
+            assert (abs(values - float(number)) <= 0.501 / 10**digits).any()
 
 
 def test_awkward_small_files_run_or_are_skipped_with_a_reason(tmp_path):

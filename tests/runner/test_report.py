@@ -3,7 +3,7 @@
 import re
 import sys
 from html.parser import HTMLParser
-from urllib.parse import unquote
+from urllib.parse import unquote, urldefrag
 
 import nbformat
 import numpy as np
@@ -65,7 +65,7 @@ class Page(HTMLParser):
     def handle_starttag(self, tag, attributes):
         self.folds += tag == "details"
         if address := dict(attributes).get("href") or dict(attributes).get("src"):
-            self.links[(self.folder / unquote(address)).resolve()] = tag
+            self.links[(self.folder / unquote(urldefrag(address).url)).resolve()] = tag
 
     def handle_endtag(self, tag):
         self.folds -= tag == "details"
@@ -140,9 +140,11 @@ def test_a_page_leads_to_its_files_the_next_notebook_and_other_languages(out):
     assert {path.relative_to(out).as_posix() for path in page.links} == {
         *("index.html", "notebooks/1_first/eng.html", "notebooks/1_first/hau.ipynb"),
         *("notebooks/2_next/hau.html", "figures/1_first/hau/plot.pdf"),
-        *("results/table.csv", "results/1_first/hau/table.tex"),
+        *("results/1_first/hau/table.csv", "results/1_first/hau/table.tex"),
     }
     assert "next, absent, manual" in page.visible
+    assert (out / "results/1_first/hau/table.csv").read_text() == "language\nhau\n"
+    assert (out / "results/table.csv").read_text() == "language\neng\nhau\n"
 
 
 def test_a_run_leaves_the_exercises_to_people(out):
@@ -157,6 +159,67 @@ def test_no_link_is_broken_and_no_page_needs_a_script_or_the_network(out):
     for page in pages:
         assert all(path.is_file() for path in page.links)
         assert not re.search("<script|<link|https?:", page.markup)
+
+
+FIGURES = """
+from strlib import plots
+from strlib.study import Study
+study = Study("x", "sample", out=out)
+for name in ["first_plot", "second_plot"]:
+    study.show(plots.panels(), name)
+"""
+SKIP = """
+from strlib.errors import NotApplicable
+if language == "hin":
+    raise NotApplicable("not here")
+"""
+
+
+@pytest.fixture(scope="module")
+def tour(tmp_path_factory):
+    """By language, then for all languages, then skipped in Hindi, and then failing in Hindi."""
+    folder = tmp_path_factory.mktemp("tour")
+    for_all = lesson(tagged(new_code_cell(FIGURES), "unfolded"))
+    for_all.cells[1].source = 'language_free = 1\nout = ""'
+    for_all.cells[4].source = "pass"
+    for_all.metadata.strlib = {"figures": {"first_plot": "One <b>.", "second_plot": "Two."}}
+    notebooks = {
+        "1_first": lesson(),
+        "2_all": for_all,
+        "3_skips": lesson(new_code_cell(SKIP)),
+        "4_fails": lesson(new_code_cell("before = 1"), new_code_cell("1 / (language != 'hin')")),
+    }
+    for name, notebook in notebooks.items():
+        nbformat.write(notebook, folder / f"{name}.ipynb")
+    options = ["--notebooks", str(folder), "--languages", "eng,hin", "--out", str(folder / "out")]
+    assert main(["run", "sample", *options]) == 1
+    return folder / "out"
+
+
+def test_the_language_is_kept_past_a_page_of_all_languages_and_a_skipped_one(tour):
+    first = (tour / "notebooks/1_first/hin.html").read_text("utf-8")
+    assert 'href="../2_all.html#in-hin" rel="next"' in first
+    between = (tour / "notebooks/2_all.html").read_text("utf-8")
+    chosen = re.search(r'"in-hin"\]:target ~ .steps .route:nth-of-type\((\d)\)', between)
+    route = between.split('class="route"')[int(chosen[1])].partition("</span>")[0]
+    assert re.findall('href="(.*?)"', route) == ["1_first/hin.html", "4_fails/hin.html"]
+
+
+def test_a_failure_leads_to_its_page_and_its_unfolded_cell(tour):
+    assert 'href="notebooks/4_fails/hin.html#failed"' in Page(tour / "index.html").markup
+    page = Page(tour / "notebooks/4_fails/hin.html")
+    (cell,) = re.findall('(?s)<div id="failed">(.*?)</div>', page.markup)
+    assert re.sub("<.*?>", "", cell).startswith("1 / (language")
+    assert "before" not in page.visible
+    assert 'id="failed"' not in Page(tour / "notebooks/4_fails/eng.html").markup
+
+
+def test_each_figure_has_its_own_caption_and_opens_at_full_size(tour):
+    index, page = Page(tour / "index.html"), Page(tour / "notebooks/2_all.html")
+    assert re.findall("<figcaption>(.*)", index.markup) == ["One &lt;b&gt;.", "Two."]
+    for each in (index, page):
+        assert re.search(r'<a href="[./]*figures/2_all/first_plot.png">\s*<img', each.markup)
+    assert "second_plot" in page.visible  # Its cell is tagged `unfolded`.
 
 
 @pytest.mark.parametrize("options", [[], ["--no-solutions"]])

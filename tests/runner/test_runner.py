@@ -305,7 +305,7 @@ def test_a_run_without_text_keeps_only_what_the_helpers_showed_or_saved(go, out)
     for shown in ("Said aloud", "TABLED", "PAIRED", "JUDGED"):
         assert "aa.html" in holding(out / "notebooks", shown)
     saved = [path.name for part in ("results", "figures") for path in (out / part).rglob("*.*")]
-    assert sorted(saved) == ["blank.pdf", "blank.png", "ids.csv"]
+    assert sorted(saved) == ["blank.pdf", "blank.png", "ids.csv", "ids.csv"]  # Joined, and its own.
     assert not holding(out, "crew left") + holding(out, "gold 0.75")
     assert "pairs.csv: Withheld" in go.warned
 
@@ -342,8 +342,10 @@ def test_a_run_without_text_withholds_the_words_of_a_failure(go, out):
 def test_a_system_that_fails_costs_only_its_own_scores(go, out, options):
     Path("broken.py").write_text("def score(a, b):\n    return {}[a[0]]\n")
     record = "study.systems = systems; study.record(['satlab'], 'satlab')"
-    write_notebook("bundled/toy.ipynb", TOY, STUDY, record)
+    write_notebook("bundled/toy.ipynb", TOY, STUDY, record, "later = 1")
     go("--system", "broken:score", *options, status=1)
+    page = next(out.glob("notebooks/toy/*.html")).read_text("utf-8")
+    assert "record" in page.partition('id="failed"')[2].partition("</div>")[0]
     assert pd.read_csv(out / "results/comparison.csv").system.tolist() == ["satlab"]
     for said in (go.warned, (out / "index.html").read_text("utf-8")):
         assert "broken:score failed at broken.py, line 2, with KeyError" in said

@@ -39,7 +39,7 @@ __all__ = [
     "spearman",
 ]
 
-_HOMES = {
+_MODULES = {
     "compare": "stats",
     "evaluate": "evaluation",
     "explain": "systems.explain",
@@ -57,9 +57,9 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `strlib --help` loads no scientific library.
     if name in _PARTS:
         return import_module(f"strlib.{name}")
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'strlib' has no attribute {name!r}")
-    return getattr(import_module(f"strlib.{_HOMES[name]}"), name)
+    return getattr(import_module(f"strlib.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
-"""The registry. Classes are named, not imported, so that listing them costs nothing."""
+"""What can be chosen by name. Nothing is imported, so that listing the names costs nothing."""
 
+METRICS = ("spearman", "pearson")
 SYSTEMS = {
     "overlap": "strlib.systems.ngram:Overlap",
     "satlab": "strlib.systems.ngram:Ngrams",

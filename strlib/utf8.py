@@ -116,12 +116,12 @@ def nfc(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
 
 
 def decode(sides: Sequence[Texts]) -> tuple[np.ndarray, np.ndarray]:
-    """Code points, and each text's (start, end) in them. Two sides take turns: 2i and 2i + 1."""
+    """Code points, and each text's (start, end) in them. Two sides alternate: 2i and 2i + 1."""
     points = np.empty(sum(side.offsets[-1] - side.offsets[0] for side in sides), np.uint32)
     spans, size = np.empty((len(sides[0]), len(sides), 2), np.int64), 0
-    for turn, side in enumerate(sides):
+    for column, side in enumerate(sides):
         side.check()  # Here, each thread checks its own share.
-        size = _decode(side.data, side.offsets, points, size, spans, turn)
+        size = _decode(side.data, side.offsets, points, size, spans, column)
     return points[:size], spans.reshape(-1, 2)
 
 
@@ -174,14 +174,14 @@ def _decode(
     points: np.ndarray,
     size: int,
     spans: np.ndarray,
-    turn: int,
+    column: int,
 ) -> int:
     def tail(at: np.uint64, step: int) -> int:
         return data[at + index(step)] & 0x3F
 
     for text in range(len(offsets) - 1):
         at, end = index(offsets[text]), index(offsets[text + 1])
-        spans[text, turn, 0] = size
+        spans[text, column, 0] = size
         while at < end:
             lead = np.int64(data[at])
             if lead < 0x80:
@@ -195,7 +195,7 @@ def _decode(
                 width = 4
             points[index(size)] = point
             at, size = at + index(width), size + 1
-        spans[text, turn, 1] = size
+        spans[text, column, 1] = size
     return size
 
 

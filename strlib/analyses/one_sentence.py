@@ -10,11 +10,11 @@ from strlib import corpora
 from strlib.analyses.material import percentiles, sentences, texts_of
 from strlib.evaluation import Experiment
 from strlib.ngrams import NgramConfig, vectors
+from strlib.reading.layout import SIDES
 from strlib.stats import Estimate, has_ranking, partial_spearman
 from strlib.stats.inference import estimate
 from strlib.stats.resampled import Resampled
 
-SIDES = ("text1", "text2")
 NGRAMS = NgramConfig(shortest=2, longest=4)
 MOST_LEARNED, MOST_JUDGED = 2_000, 10_000  # Pairs. More are sampled, so a large file stays quick.
 LONGEST = 1_000  # Characters of a text whose n-grams are used.
@@ -25,9 +25,8 @@ FLAGGED_ABOVE = 0.2
 def audit(experiment: Experiment) -> dict[str, object]:
     """The mean Spearman of two models, of which each sees one side of the pairs only."""
     seed, earlier = experiment.seed, corpora.SPLITS[: corpora.SPLITS.index(experiment.split)]
-    pairs = _at_most(
-        experiment.pairs.assign(lexical=experiment.predict("lexical")), MOST_JUDGED, seed
-    )
+    pairs = experiment.pairs.assign(lexical=experiment.predict("lexical"))
+    pairs = _at_most(pairs, MOST_JUDGED, seed)
     splits = [split for split in experiment.splits if split in earlier]
     known = pd.concat([pairs[:0], *map(experiment.load, splits)]).dropna(subset="score")
     if len(known) >= FEWEST_LEARNED and has_ranking(known["score"]):
@@ -74,9 +73,8 @@ def _features(texts: pd.Series) -> sparse.csr_array:
     """A unit vector of n-grams, and the logarithm of the length."""
     ngrams = vectors(texts.str[:LONGEST].tolist(), NGRAMS)
     lengths = np.log1p(texts.str.len().to_numpy(float))
-    return sparse.hstack(
-        [ngrams, sparse.csr_array(lengths[:, None] - lengths.mean())], format="csr"
-    )
+    centred = sparse.csr_array(lengths[:, None] - lengths.mean())
+    return sparse.hstack([ngrams, centred], format="csr")
 
 
 def _ridge(features: sparse.csr_array, gold: pd.Series, new: sparse.csr_array) -> np.ndarray:

@@ -56,7 +56,7 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
     with file.naming_faults(table.index):
         scores = pd.Series(numbers(strings(table["spearman"].replace(["-", "–"], ""))), table.index)
     table, scores = table[scores.notna().to_numpy()], scores.dropna()
-    tidy = table.assign(
+    checked = table.assign(
         track=table["track"].str.upper().str.removeprefix("TRACK "),
         kind=table["kind"].str.lower(),
         language=table["language"].str.lower().replace(codes),
@@ -64,17 +64,17 @@ def _read_leaderboard(path: Path) -> pd.DataFrame:
         spearman=scores,
     )
     for problem, wrong in {
-        "names no team": tidy["team"] == "",
-        "names no language": tidy["language"] == "",
-        "is not a correlation between -1 and 1": ~tidy["spearman"].between(-1, 1),
-        "is not in track A, B or C": ~tidy["track"].isin(list(TRACKS))
-        & ~tidy["kind"].isin(NOT_TEAMS),
-        "is there twice": tidy.duplicated(["track", "team", "language"]),
+        "names no team": checked["team"] == "",
+        "names no language": checked["language"] == "",
+        "is not a correlation between -1 and 1": ~checked["spearman"].between(-1, 1),
+        "is not in track A, B or C": ~checked["track"].isin(list(TRACKS))
+        & ~checked["kind"].isin(NOT_TEAMS),
+        "is there twice": checked.duplicated(["track", "team", "language"]),
     }.items():
         if wrong.any():
             row = table.loc[wrong.to_numpy(), ["team", "language", "spearman"]].iloc[0]
             raise StrlibError(f"{path}, {file.source.unit} {row.name}: {row.tolist()} {problem}")
-    return tidy
+    return checked
 
 
 def our_scores(

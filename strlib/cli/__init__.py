@@ -11,7 +11,7 @@ from typing import NoReturn
 from strlib import __version__
 from strlib.errors import StrlibError
 from strlib.names import listed
-from strlib.registry import SYSTEMS
+from strlib.registry import METRICS, SYSTEMS
 
 SYSTEM_HELP = f"{', '.join(SYSTEMS)}, with any settings as in 'satlab(longest=3)'"
 SYSTEM_HELP += "; your own as module:name; a saved model's file"
@@ -78,7 +78,7 @@ def build_parser() -> Parser:
         help=f"{SYSTEM_HELP}; a file of predictions; or NAME=FOLDER of such files")  # fmt: skip
     add("--split", help="train, dev or test (default: the last one with scores)")
     add("--baseline", metavar="NAME", help="compare with this system (default: with the best)")
-    add("--metric", choices=["spearman", "pearson"], default="spearman")
+    add("--metric", choices=METRICS, default="spearman")
     add("--seeds", type=positive, metavar="N", help="runs of each system that takes a seed")
     add("--figure", type=Path, metavar="FILE", help="also draw the comparison, as PNG and PDF")
     add("--json", action="store_true", help="print a list with an object for each row")

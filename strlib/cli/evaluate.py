@@ -33,14 +33,14 @@ def main(arguments: Namespace) -> None:
             seed=arguments.seed or 0,
             read_options=arguments.read_options,
         )
-    for line in results.accounts:
+    for line in results.read_notes:
         print(line, file=sys.stderr)
     if arguments.latex:
         write_text(arguments.latex, results.to_latex())
     if arguments.figure:
-        from strlib.plots.saving import SAMPLE_MARK, save
+        from strlib.plots import save
 
-        save(results.plot(), arguments.figure, SAMPLE_MARK if results.is_sample else "")
+        save(results.plot(), arguments.figure)
     table = results.table
     of_files = corpus not in corpora.BUILT_IN and Path(corpus).is_file()
     of_files = of_files and all(map(is_prediction_file, given))

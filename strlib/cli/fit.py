@@ -13,6 +13,6 @@ def main(arguments: Namespace) -> None:
         raise StrlibError(f"only built-in systems can be saved, and {arguments.system} is not one")
     saved.check_destination(arguments.out.expanduser())  # Before the work, and not after it.
     train = systems.training_table(arguments.train, arguments.read_options)
-    print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
+    print(*train.attrs["read_notes"], sep="\n", file=sys.stderr)
     systems.fit(arguments.system, train, arguments.encoder, arguments.seed).save(arguments.out)
     print(f"Saved {arguments.system} as {arguments.out}", file=sys.stderr)

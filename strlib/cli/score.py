@@ -59,14 +59,14 @@ def main(arguments: Namespace) -> None:
             reader.submit(pa.default_memory_pool().release_unused).result()  # What it allocated.
         write_predictions(file, map(scored, batches))
         file.flush()
-    print(pairs.account(), file=sys.stderr)
+    print(pairs.read_note(), file=sys.stderr)
 
 
 def _fitted(name: str, arguments: Namespace) -> systems.System:
     train = None
     if arguments.train:
         train = systems.training_table(arguments.train, arguments.read_options)
-        print(*train.attrs["accounts"], sep="\n", file=sys.stderr)
+        print(*train.attrs["read_notes"], sep="\n", file=sys.stderr)
     return systems.for_scoring(name, train, arguments.encoder, arguments.seed)
 
 

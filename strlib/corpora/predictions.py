@@ -40,10 +40,8 @@ class Predictions:
         for path in sorted(folder.glob("*")):
             if named := FILE_NAME.fullmatch(table_name(path).lower()):
                 language, track, own_split = named.groups("")
-                other = tracks.setdefault(track.upper(), {}).setdefault(
-                    (slug(language), own_split), path
-                )
-                if other != path:
+                files = tracks.setdefault(track.upper(), {})
+                if (other := files.setdefault((slug(language), own_split), path)) != path:
                     raise StrlibError(f"{other} and {path} both predict {language}")
         if not tracks:
             raise StrlibError(
@@ -57,11 +55,8 @@ class Predictions:
     def origin(self, language: str, split: str) -> Any:
         """The file or table for these pairs, or None."""
         code = slug(language).lower()
-        found = [
-            self.origins[key]
-            for key in [(code, split), (code, ""), ("", "")]
-            if key in self.origins
-        ]
+        keys = (code, split), (code, ""), ("", "")
+        found = [self.origins[key] for key in keys if key in self.origins]
         if len(found) > 1 and split == self.split:
             raise StrlibError(f"{found[0]} and {found[1]} both predict {language}")
         return next(iter(found), None)
@@ -78,8 +73,7 @@ class Predictions:
             self._read[id(origin)] = Pairs(origin, options, "", gold, self.name)
         predicted, wanted = self._read[id(origin)], {"split": split, "language": language}
         ours, theirs, narrowed = gold.frame, predicted.frame, {}
-        # They are for the whole table, unless a column, their file's name or their number says
-        # less.
+        # They are for the whole table, unless a column, their file's name or their count says less.
         known = {
             "split": (slug(language).lower(), split) in self.origins,
             "language": ("", "") not in self.origins,
@@ -108,12 +102,12 @@ class Predictions:
             join = Join(gold, ours, predicted, theirs)
             self._joined[key] = (
                 pd.Series(join.scores, ours.index),
-                f"{predicted.account()}; joined by {join.how}",
+                f"{predicted.read_note()}; joined by {join.how}",
             )
-        scores, account = self._joined[key]
+        scores, read_note = self._joined[key]
         if (scores := scores[gold.frame.index[part.rows]]).isna().all():
             raise nothing
-        return scores.to_numpy(), account
+        return scores.to_numpy(), read_note
 
 
 def _rows_of(frame: pd.DataFrame, role: str, name: str) -> pd.DataFrame:

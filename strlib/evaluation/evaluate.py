@@ -70,7 +70,7 @@ def evaluate(
         first = experiments[0]
         if first.split in first.splits and not first.is_scored():
             raise NotApplicable(
-                f"{NO_SCORES} in {first.account()[0]}. "
+                f"{NO_SCORES} in {first.read_note()[0]}. "
                 f"Pass {material.options.spell('score')} to choose them"
             )
         reasons = results.skipped.drop_duplicates("reason").head(3).itertuples()
@@ -113,16 +113,19 @@ def evaluate_on(
     runs = {experiment: own for experiment, own in runs.items() if own}
     languages = [_scored(experiment, own, split) for experiment, own in runs.items()]
     link_translations(languages)
-    accounts = []
+    read_notes = []
     for experiment, own in runs.items():
-        accounts += [*experiment.account(split), *(run.account for run in chain(*own.values()))]
+        read_notes += [
+            *experiment.read_note(split),
+            *(run.read_note for run in chain(*own.values())),
+        ]
     return Results(
         languages,
         Method(first.metric, first.resamples, first.seed),
         baseline or None,
         _predictions(runs, split),
         pd.DataFrame(skipped, columns=["system", "language", "reason"]),
-        list(filter(None, dict.fromkeys(accounts))),
+        list(filter(None, dict.fromkeys(read_notes))),
         all(experiment.split_name(split) for experiment in runs),
         first.corpus.source == "sample",
     )

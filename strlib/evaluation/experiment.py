@@ -12,14 +12,15 @@ from strlib.corpora import Corpus
 from strlib.corpora.predictions import Predictions
 from strlib.errors import NotApplicable, check_choice
 from strlib.names import parse_call
-from strlib.stats import METRICS, RESAMPLES, has_ranking
+from strlib.registry import METRICS
+from strlib.stats import RESAMPLES, has_ranking
 
 
 class Run(NamedTuple):
     system: systems.System  # As it was when it predicted.
     scores: np.ndarray  # For every pair of the split.
     seed: int
-    account: str = ""  # How predictions from elsewhere were read and joined.
+    read_note: str = ""  # How predictions from elsewhere were read and joined.
 
 
 class Experiment:
@@ -75,7 +76,7 @@ class Experiment:
         """Whether its scores can stand beside published ones."""
         return self.corpus.source == "semrel" and self.split == "test" and self.metric == "spearman"
 
-    def account(self, split: str = "") -> list[str]:
+    def read_note(self, split: str = "") -> list[str]:
         """Lines that say what was taken from each file, and what was left out."""
         pairs = self.load(split)
         lines = [pairs.attrs["read"]]
@@ -136,8 +137,8 @@ class Experiment:
     def _run(self, system: Any, split: str, seed: int, name: str) -> Run:
         pairs = self.load(split)
         if isinstance(system, Predictions):
-            scores, account = system.join(self.corpus, self.language, split)
-            return Run(systems.System(), scores, seed, account)
+            scores, read_note = system.join(self.corpus, self.language, split)
+            return Run(systems.System(), scores, seed, read_note)
         if "text1" not in pairs:
             raise NotApplicable(
                 "the corpus has gold scores but no texts. Put both in one table, or score the "

@@ -64,20 +64,15 @@ def results_table(
         check_choice("language", language, list(languages))
     theirs = theirs.reindex(columns=languages)
     if results.mean_languages:
-        theirs[MEAN] = theirs[MEAN].fillna(
-            theirs[results.mean_languages].mean(axis=1, skipna=False)
-        )
+        means = theirs[results.mean_languages].mean(axis=1, skipna=False)
+        theirs[MEAN] = theirs[MEAN].fillna(means)
     whole = pd.concat([grid, theirs.map(number, na_action="ignore").set_axis(grid.columns, axis=1)])
     whole = whole.rename(index=escaped, columns=escaped).rename_axis("System").reset_index()
 
-    legend = (f", times {scale:g}" if scale != 1 else "") + (
-        ", with 95% intervals" if intervals else ""
-    )
-    notes = views.method(
-        results,
-        f"{legend}; the best in each column is in bold",
-        "An arrow marks a score above or below that of",
-    )
+    legend = f", times {scale:g}" if scale != 1 else ""
+    legend += ", with 95% intervals" if intervals else ""
+    legend += "; the best in each column is in bold"
+    notes = views.method(results, legend, "An arrow marks a score above or below that of")
     if len(theirs):
         notes.append("The rows below the rule are published figures, and were not tested.")
     if whole.isna().any(axis=None):
@@ -115,50 +110,42 @@ def tables(
             f"the label {label!r} may hold only letters, digits and plain punctuation"
         )
     rows = [list(cells.columns), *cells.to_numpy().tolist()]
-    sizes = [
-        max(
-            len(re.sub(r"\\[a-z]+(?={)|[{}$^]", "", re.sub(r"\\\w+(?=[$ ]|{})", "xx", cell)))
-            for cell in column
-        )
-        for column in zip(*rows, strict=True)
-    ]
-    widths = [LETTER * min(size, WIDEST_CELL) + GAP for size in sizes]
+    sizes = [max(map(_printed_length, column)) for column in zip(*rows, strict=True)]
+    wrapped = f"p{{{LETTER * WIDEST_CELL:.0f}pt}}"
+    kinds = [wrapped if size > WIDEST_CELL else "r" if at else "l" for at, size in enumerate(sizes)]
     keys = 1 + (len(sizes) > 2 and cells.iloc[:, 0].duplicated().any())  # Columns that name a row.
-    parts, room = list[list[int]](), 0.0
-    for at, own in list(enumerate(widths))[keys:]:
-        if own > room:
-            parts.append(list(range(keys)))
-            room = width - sum(widths[:keys])
-        parts[-1].append(at)
-        room -= own
     pages: list[list[str]] = [[]]
     for start in range(1, max(len(rows), 2), PAGE_ROWS):
-        for part in parts or [[0]]:
-            kinds = [
-                f"p{{{LETTER * WIDEST_CELL:.0f}pt}}"
-                if sizes[at] > WIDEST_CELL
-                else "r"
-                if at
-                else "l"
-                for at in part
-            ]
-            lines = [rf"\begin{{tabular}}{{{''.join(kinds)}}}", r"\toprule"]
+        for part in _columns_that_fit(sizes, keys, width):
+            lines = [rf"\begin{{tabular}}{{{''.join(kinds[at] for at in part)}}}", r"\toprule"]
             for number in [0, *range(start, min(start + PAGE_ROWS, len(rows)))]:
-                lines += [r"\midrule"] * (number in (start, rule + 1))
+                if number in (start, rule + 1):
+                    lines.append(r"\midrule")
                 lines.append(" & ".join(rows[number][at] for at in part) + r" \\")
             if pages[-1] and len(pages[-1]) + len(lines) > PAGE_ROWS:
                 pages.append([])
             pages[-1] += [*lines, r"\bottomrule", r"\end{tabular}\par\smallskip"]
     text, kind = "", "table" if len(sizes) < 4 else "table*"  # Across both columns of a page.
-    for number, lines in enumerate(pages):
+    below = rf"\caption{{{caption}}}" + (rf"\label{{{label}}}" if label else "")
+    for lines in pages:
         lines.insert(0, r"\centering\small\setlength{\tabcolsep}{4pt}")
-        if caption:
-            below = rf"\caption{{{caption}}}" + (rf"\label{{{label}}}" if label else "")
-            lines = [
-                rf"\begin{{{kind}}}",
-                *lines,
-                r"\caption{Continued.}" if number else below,
-                rf"\end{{{kind}}}",
-            ]
-        text += "\n".join(lines if caption else ["{", *lines, "}"]) + "\n"
+        floating = [rf"\begin{{{kind}}}", *lines, below, rf"\end{{{kind}}}"]
+        text += "\n".join(floating if caption else ["{", *lines, "}"]) + "\n"
+        below = r"\caption{Continued.}"
     return text
+
+
+def _printed_length(cell: str) -> int:
+    """A symbol counts as two characters, and other markup as none."""
+    return len(re.sub(r"\\[a-z]+(?={)|[{}$^]", "", re.sub(r"\\\w+(?=[$ ]|{})", "xx", cell)))
+
+
+def _columns_that_fit(sizes: list[int], keys: int, width: float) -> list[list[int]]:
+    """The columns of each part, which begins with the first `keys`."""
+    widths = [LETTER * min(size, WIDEST_CELL) + GAP for size in sizes]
+    parts: list[list[int]] = []
+    for at in range(keys, len(sizes)):
+        if not parts or sum(widths[each] for each in [*parts[-1], at]) > width:
+            parts.append(list(range(keys)))
+        parts[-1].append(at)
+    return parts or [[0]]

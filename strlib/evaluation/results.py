@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -38,7 +39,7 @@ class Results:
     """Systems × languages.
 
     `table` has a row for each system and language, and for the language "mean". `predictions` has
-    each system's score for each pair. `skipped` says why any is missing, and `accounts` what was
+    each system's score for each pair. `skipped` says why any is missing, and `read_notes` what was
     read from each file.
     """
 
@@ -47,7 +48,7 @@ class Results:
     baseline: str | None
     predictions: pd.DataFrame
     skipped: pd.DataFrame
-    accounts: list[str]
+    read_notes: list[str]
     split_is_named: bool  # If not, test is only what it is stored as.
     is_sample: bool
 
@@ -66,18 +67,12 @@ class Results:
         rows = []
         for each in comparisons:
             gaps = each.against(self.baseline, correct)
-            for name, score, gap, *runs in zip(
-                each.names, each.scores, gaps, each.runs, each.sd, strict=True
-            ):
-                fields = (
-                    {"system": name} | shared_settings(each.scored, name) | {"strlib": __version__}
-                )
-                signature = "|".join(f"{key}:{value}" for key, value in fields.items())
-                rows.append((name, *each.place, *score, *runs, *gap, signature))
-        table = pd.DataFrame(
-            rows,
-            columns=[*PLACE, self.metric, "low", "high", "runs", "sd", *DIFFERENCE, "signature"],
-        )
+            for at, name in enumerate(each.names):
+                runs = each.runs[at], each.sd[at]
+                signature = _signature(name, each.scored)
+                rows.append((name, *each.place, *each.scores[at], *runs, *gaps[at], signature))
+        columns = [*PLACE, self.metric, "low", "high", "runs", "sd", *DIFFERENCE, "signature"]
+        table = pd.DataFrame(rows, columns=columns)
         return table if (table["runs"] > 1).any() else table.drop(columns=["runs", "sd"])
 
     def omissions(self) -> list[str]:
@@ -109,25 +104,16 @@ class Results:
     def ranking(self) -> pd.DataFrame:
         """Each system's rank, and the best and the worst that the tests of `pairwise` allow."""
         clear = self.pairwise().query("p < @ALPHA")
-        is_ahead, keys = (
-            clear["difference"] > 0,
-            pd.MultiIndex.from_frame(self.table[["system", "language"]]),
-        )
-
-        def count(systems: pd.Series) -> np.ndarray:
-            return (
-                systems.groupby([systems, clear["language"]])
-                .size()
-                .reindex(keys, fill_value=0)
-                .to_numpy()
-            )
-
+        a, b, is_ahead = clear["system"], clear["baseline"], clear["difference"] > 0
+        wins = Counter(zip(a.where(is_ahead, b), clear["language"], strict=True))
+        losses = Counter(zip(b.where(is_ahead, a), clear["language"], strict=True))
+        table = self.table[["system", "language"]]
+        keys = list(map(tuple, table.to_numpy()))
         scores = self.table.groupby("language")[self.metric]
-        return self.table[["system", "language"]].assign(
+        return table.assign(
             rank=scores.rank(method="min", ascending=False).astype(int),
-            best_rank=1 + count(clear["baseline"].where(is_ahead, clear["system"])),
-            worst_rank=scores.transform("size")
-            - count(clear["system"].where(is_ahead, clear["baseline"])),
+            best_rank=[1 + losses[key] for key in keys],
+            worst_rank=scores.transform("size") - [wins[key] for key in keys],
         )
 
     def profiles(self) -> pd.DataFrame:
@@ -159,12 +145,11 @@ class Results:
             languages, names = self.languages, list(self.languages[0].runs)
         if not names:
             raise NotApplicable("no system has two languages on one split, so none can be pooled")
+        pairs = [each.pairs.assign(language=each.language) for each in languages]
         pooled = Scored(
             "pooled",
             languages[0].split,
-            pd.concat(
-                [each.pairs.assign(language=each.language) for each in languages], ignore_index=True
-            ),
+            pd.concat(pairs, ignore_index=True),
             np.hstack([each.sentences for each in languages]),
             {name: np.hstack([each.runs[name] for each in languages]) for name in names},
             {name: shared_settings(languages, name) for name in names},
@@ -180,76 +165,40 @@ class Results:
         """
         tables = []
         for scored in self.languages:
-            own = []
-            for label, rows in _groups(scored.pairs, by).items():
-                part = scored.select(rows)
-                part.runs = {
-                    name: runs
-                    for name, runs in part.runs.items()
-                    if has_ranking(*runs, part.pairs["score"])
-                }
-                table = self._table(
-                    [Comparison.of(part, self.method)] if part.runs else [], correct=False
-                )
-                every = pd.DataFrame(
-                    {
-                        "system": list(scored.runs),
-                        "language": scored.language,
-                        "split": scored.split,
-                        "n": len(rows),
-                    }
-                )
-                own.append(every.merge(table.astype(every.dtypes), how="left").assign(slice=label))
+            groups = _groups(scored.pairs, by).items()
+            own = [self._slice(scored.select(rows)).assign(slice=label) for label, rows in groups]
             table = pd.concat(own, ignore_index=True).infer_objects()
-            tested = table.loc[
-                table["p"].notna() & (table["system"] != table["baseline"]), ["slice", "p"]
-            ]
-            # Tests against the best are corrected within their slice already.
-            table.loc[tested.index, "p"] = (
-                holm(tested["p"])
-                if self.baseline
-                else np.minimum(tested["p"] * tested["slice"].nunique(dropna=False), 1)
-            )
+            tested = table[table["p"].notna() & (table["system"] != table["baseline"])]
+            if self.baseline:
+                corrected = holm(tested["p"])
+            else:  # Tests against the best are corrected within their slice already.
+                corrected = np.minimum(tested["p"] * tested["slice"].nunique(dropna=False), 1)
+            table.loc[tested.index, "p"] = corrected
             tables.append(table)
         return pd.concat(tables or [self.table.assign(slice="")], ignore_index=True)
 
+    def _slice(self, part: Scored) -> pd.DataFrame:
+        """A row for every system, which is empty if it has no ranking here."""
+        rows = [(name, part.language, part.split, len(part.pairs)) for name in part.runs]
+        every, gold = pd.DataFrame(rows, columns=PLACE), part.pairs["score"]
+        part.runs = {name: runs for name, runs in part.runs.items() if has_ranking(*runs, gold)}
+        table = self._table([Comparison.of(part, self.method)] if part.runs else [], correct=False)
+        return every.merge(table.astype(every.dtypes), how="left")
+
     def disagreements(self, a: str, b: str, n: int = 10) -> pd.DataFrame:
         """In each language, the `n` pairs whose percentiles under the two systems differ most."""
-        tables = []
-        for each in self._having({a, b}):
-            for scored in each.scored if each.language != MEAN else []:
-                ranks = pd.DataFrame(
-                    {
-                        name: percentiles(pd.DataFrame(scored.runs[name].T)).mean(axis=1)
-                        for name in (a, b)
-                    }
-                )
-                pairs = scored.pairs.reset_index(drop=True)
-                labels = pairs.assign(
-                    language=pairs.get("language", scored.language)
-                    if scored.pooled
-                    else scored.language
-                )
-                parts = (
-                    labels[["language", "pair_id"]],
-                    ranks,
-                    percentiles(pairs["score"]).rename("gold"),
-                    pairs.filter(["text1", "text2"]),
-                )
-                tables.append(
-                    pd.concat(parts, axis=1).loc[abs(ranks[a] - ranks[b]).nlargest(n).index]
-                )
-        return pd.concat(
-            tables
-            or [pd.DataFrame(columns=["language", "pair_id", a, b, "gold", "text1", "text2"])],
-            ignore_index=True,
-        )
+        tables = [
+            _furthest_apart(each.scored[0], a, b, n)
+            for each in self._having({a, b})
+            if each.language != MEAN
+        ]
+        empty = pd.DataFrame(columns=["language", "pair_id", a, b, "gold", "text1", "text2"])
+        return pd.concat(tables or [empty], ignore_index=True)
 
     def _having(self, names: set[str]) -> list[Comparison]:
+        known = dict.fromkeys([*self.table["system"], *self.skipped["system"]])
         for name in names:
-            check_choice(
-                "system", name, dict.fromkeys([*self.table["system"], *self.skipped["system"]])
-            )
+            check_choice("system", name, known)
         return [each for each in self.comparisons if names <= set(each.names)]
 
     def to_latex(self, **options: Any) -> str:
@@ -264,15 +213,17 @@ class Results:
     def plot(self, language: str | None = None) -> Figure:
         """Scores and paired differences of one language; or of the mean, above a heat map."""
         from strlib.plots import comparison
+        from strlib.plots.saving import SAMPLE_MARK, add_caption
 
         table = self.table
         if language:
             check_choice("language", language, list(table["language"].unique()))
             table = table[table["language"] == language]
         mean = views.mean_heading(self)
-        return comparison(
-            table.replace({"language": {MEAN: mean}}), self.baseline, self.metric, mean
-        )
+        table = table.replace({"language": {MEAN: mean}})
+        figure = comparison(table, self.baseline, self.metric, mean)
+        add_caption(figure, SAMPLE_MARK if self.is_sample else "")
+        return figure
 
     def __repr__(self) -> str:
         return views.as_text(self)
@@ -282,6 +233,22 @@ class Results:
 
     def _repr_html_(self) -> str:
         return views.as_html(self)
+
+
+def _signature(name: str, languages: list[Scored]) -> str:
+    fields = {"system": name} | shared_settings(languages, name) | {"strlib": __version__}
+    return "|".join(f"{key}:{value}" for key, value in fields.items())
+
+
+def _furthest_apart(scored: Scored, a: str, b: str, n: int) -> pd.DataFrame:
+    pairs = scored.pairs.reset_index(drop=True)
+    if not scored.pooled:
+        pairs["language"] = scored.language
+    by_run = {name: percentiles(pd.DataFrame(scored.runs[name].T)) for name in (a, b)}
+    ranks = pd.DataFrame({name: each.mean(axis=1) for name, each in by_run.items()})
+    gold = percentiles(pairs["score"]).rename("gold")
+    parts = pairs[["language", "pair_id"]], ranks, gold, pairs.filter(["text1", "text2"])
+    return pd.concat(parts, axis=1).loc[abs(ranks[a] - ranks[b]).nlargest(n).index]
 
 
 def _groups(pairs: pd.DataFrame, by: str | Callable[[pd.DataFrame], Any]) -> dict[Any, np.ndarray]:

@@ -116,11 +116,8 @@ def _fill_tallies(rows: np.ndarray, ids: np.ndarray, seen: np.ndarray, tallies: 
         new = index(change > 1)
         place = ngram.tally + new * (size - ngram.tally)
         ngram.text, ngram.tally, ngram.df = text + index(2), place, ngram.df + (change > 0)
-        tallies[size].pair, tallies[size].ngram_id, tallies[size].counts = (
-            text >> index(1),
-            ids[i],
-            0,
-        )
+        fresh = tallies[size]
+        fresh.pair, fresh.ngram_id, fresh.counts = text >> index(1), ids[i], 0
         tallies[place].counts += index(1) << index(32) * (text & index(1))
         size += new
     return int(size)

@@ -74,10 +74,8 @@ def tally(part: Part, tallies: np.ndarray) -> Iterator[Common]:
     """Go through the pairs, some at a time, and add to each n-gram's `df` and `shared`."""
     lengths = sums(part.words, np.diff(part.ngrams.offsets).astype(float)).astype(int)
     for first in range(0, len(lengths), 2 * PAIRS):
-        own, offsets = (
-            lengths[first : first + 2 * PAIRS],
-            part.words.offsets[first : first + 2 * PAIRS + 1],
-        )
+        own = lengths[first : first + 2 * PAIRS]
+        offsets = part.words.offsets[first : first + 2 * PAIRS + 1]
         room = np.minimum(own[::2], own[1::2]).sum() + 1
         common, means = np.empty(room, np.uint32), np.empty(room)
         ends = _tally(

@@ -96,10 +96,8 @@ def _split(
             word, space = found[size], is_space[min(points[at], np.uint32(TABULATED - 1))]
             word.hash, word.length, word.end = hashed, length, at
             size += index(space & (length > 0))
-            hashed, length = (
-                ((hashed << bits) + (hashed + points[at])) & space - 1,
-                (length + 1) & space - 1,
-            )
+            hashed = ((hashed << bits) + (hashed + points[at])) & space - 1
+            length = (length + 1) & space - 1
         found[size].hash, found[size].length, found[size].end = hashed, length, spans[text, 1]
         offsets[text + 1] = size = size + index(length > 0)
     return offsets

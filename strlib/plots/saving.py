@@ -20,8 +20,7 @@ def save(figure: Any, path: str | Path, caption: str = "") -> None:
     """Write a figure, or that of some axes, as `path`.png and `path`.pdf, with no date in them."""
     figure, path = figure_of(figure), Path(path).expanduser()
     stem = path.stem if path.suffix.lower() in UNDATED else path.name
-    if caption:
-        figure.supxlabel(caption, x=0.005, ha="left", fontsize=9, color="#555555")
+    add_caption(figure, caption)
     keep_as_text(figure)
     layout = figure.get_layout_engine()
     for suffix, metadata in UNDATED.items():
@@ -30,6 +29,11 @@ def save(figure: Any, path: str | Path, caption: str = "") -> None:
             figure.savefig(file, dpi=DPI, metadata=metadata)
         figure.set_layout_engine("none")  # Laying out is slow, and once is enough.
     figure.set_layout_engine(layout)
+
+
+def add_caption(figure: Any, caption: str) -> None:
+    if caption:
+        figure.supxlabel(caption, x=0.005, ha="left", fontsize=9, color="#555555")
 
 
 def figure_of(drawn: Any) -> Any:

@@ -23,10 +23,8 @@ def open_parquet(path: Path) -> Source:
                 file, done = ParquetFile(opened, buffer_size=2**20, pre_buffer=False), 0
                 indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
                 for batch in file.iter_batches(8192, use_threads=False):
-                    table, rows = (
-                        _flat(pa.Table.from_batches([batch])),
-                        np.arange(done, done + len(batch)),
-                    )
+                    table = _flat(pa.Table.from_batches([batch]))
+                    rows = np.arange(done, done + len(batch))
                     for index in indexes:
                         if isinstance(index, dict):  # Of a range, pandas keeps only the ends.
                             labels = arrow(index["start"] + index["step"] * rows)

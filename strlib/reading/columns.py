@@ -19,13 +19,9 @@ class Column:
     is_index: bool = False  # The labels of pandas' rows, which have no name.
 
     def __repr__(self) -> str:
-        return (
-            "the index"
-            if self.is_index
-            else repr(self.name)
-            if self.name
-            else f"column {self.option}"
-        )
+        if self.is_index:
+            return "the index"
+        return repr(self.name) if self.name else f"column {self.option}"
 
     @property
     def option(self) -> str:
@@ -70,14 +66,11 @@ class Column:
     @cached_property
     def distinct_numbers(self) -> list[float]:
         """Its values, if they are whole numbers that are all different."""
-        values = (
-            list(map(float, self.cells))
-            if all(map(re.compile(WHOLE).fullmatch, self.cells))
-            else []
-        )
-        return (
-            values if all(map(float.is_integer, values)) and len(set(values)) == len(values) else []
-        )
+        if not all(map(re.compile(WHOLE).fullmatch, self.cells)):
+            return []
+        values = list(map(float, self.cells))
+        are_distinct = len(set(values)) == len(values)
+        return values if are_distinct and all(map(float.is_integer, values)) else []
 
     @property
     def counts_rows(self) -> bool:

@@ -100,7 +100,7 @@ def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
     The whole file decides, because the first telling line may be the last.
     """
     plain = quoted = width = 0
-    doubled = strays = commas_inside = commas_outside = False
+    doubled = has_stray_quotes = commas_inside = commas_outside = False
     for line in lines:
         if '"' not in line:
             plain += not line.isspace()
@@ -116,18 +116,20 @@ def _has_literal_quotes(lines: Iterator[str], separator: str) -> bool:
         if reader.line_num > 1 or len(cells) != len(bare):
             # The quotes hold a separator or a line break, unless the rows are whole without them.
             shifted = len(cells) < len(bare) == width
-            return shifted or (strays and not doubled) or hides_rows(cells, separator, width)
+            return (
+                shifted or (has_stray_quotes and not doubled) or hides_rows(cells, separator, width)
+            )
         width = len(cells)
         enclosed = [cell for cell in bare if cell.lstrip(" ").startswith('"')]
         quoted += bool(enclosed)
         doubled |= any(cell.count('"') > 2 for cell in enclosed)
-        strays |= any('"' in cell for cell in bare if cell not in enclosed)
+        has_stray_quotes |= any('"' in cell for cell in bare if cell not in enclosed)
         commas_inside |= any("," in cell for cell in enclosed)
-        if quoted > 1_000 and not strays:
+        if quoted > 1_000 and not has_stray_quotes:
             break  # Too many for chance: a program wrote them.
     # Needless quotes are part of the text, unless every row has them or, as in Excel, every comma.
     habit = quoted > plain or (commas_inside and not commas_outside)
-    return not doubled and (strays or not habit)
+    return not doubled and (has_stray_quotes or not habit)
 
 
 def hides_rows(cells: list[str], separator: str, width: int) -> bool:

@@ -48,9 +48,8 @@ def find_header(
             return Header(*head[best], bool(full) and not (answer or groups or is_set_apart(best)))
 
     # Titles are narrow. So is the header of one column, beside an index that pandas left unnamed.
-    start = [2 * filled(cells) > usual or filled(cells[1:]) == usual - 1 for cells in rows].index(
-        True
-    )
+    is_wide = [2 * filled(cells) > usual or filled(cells[1:]) == usual - 1 for cells in rows]
+    start = is_wide.index(True)
     if answer != "no" and start and len(rows[start - 1]) == 1 and not is_set_apart(start):
         # A line typed above the data may split its names by another separator.
         names = re.split(r"[\s;|,]+", rows[start - 1][0].strip())
@@ -84,9 +83,8 @@ def _holds_names(first: list[str], rows: tuple[list[str], ...]) -> bool | None:
     are_short, over_words = is_short(first), 2 * sum(map(is_short, rows)) >= len(rows)
     if not unlike and (over_words or not are_short):
         return False
-    return (
-        unlike and are_short and not like and (not over_words or len(names) - unlike < 2)
-    ) or None
+    is_sure = unlike and are_short and not like and (not over_words or len(names) - unlike < 2)
+    return True if is_sure else None
 
 
 def is_short(cells: list[str]) -> bool:

@@ -3,8 +3,6 @@
 Each way gives, for each gold pair, its row among the predictions, or -1.
 """
 
-from contextlib import suppress
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -201,20 +199,16 @@ class Join:
 
     def _mismatch(self, ours: pd.Series, theirs: pd.Series, rows: np.ndarray) -> str:
         """What is missing, unknown or ambiguous. A whole language or split may be left out."""
-        used, is_missing = (
-            np.bincount(rows[rows >= 0], minlength=len(theirs)),
-            self.is_scored & (rows < 0),
-        )
+        used = np.bincount(rows[rows >= 0], minlength=len(theirs))
+        is_missing = self.is_scored & (rows < 0)
         if used.any() and (groups := list(self.ours.filter(GROUPS))):
-            is_missing &= (
-                self.ours.assign(row=rows).groupby(groups)["row"].transform("max").to_numpy() >= 0
-            )
+            last_rows = self.ours.assign(row=rows).groupby(groups)["row"].transform("max")
+            is_missing &= last_rows.to_numpy() >= 0
+        shared = "that would serve several pairs, unless a column gives the language or split"
         faults = {
             "missing": ours[is_missing],
             "unknown": theirs[used == 0],
-            "that would serve several pairs, unless a column gives the language or split": theirs[
-                used > 1
-            ],
+            shared: theirs[used > 1],
         }
         return "; ".join(
             f"{len(keys):,} {fault} ({first_few(keys.iloc[:5].str[:40], len(keys))})"
@@ -228,50 +222,43 @@ class Join:
 
     def _scores(self, rows: np.ndarray) -> np.ndarray:
         """In the gold's order, with NaN where there is none."""
-        predicted, is_met, copies = self.predicted, self.is_scored & (rows >= 0), []
+        predicted, is_met = self.predicted, self.is_scored & (rows >= 0)
         if "score" not in predicted.settled:
-            for column in self.candidates:
-                with suppress(StrlibError):  # A copy may have passed through single precision.
-                    if (
-                        np.allclose(
-                            self._numbers(column)[rows[is_met]], self.ours["score"][is_met], 1e-6
-                        )
-                        and is_met.any()
-                    ):
-                        copies.append(column)
+            copies = [each for each in self.candidates if self._repeats_gold(each, rows, is_met)]
             levels = {each: self.theirs[each.key].nunique() for each in self.candidates}
             find_prediction(predicted, levels, copies, self.gold)
-        self.refuse(
-            ""
-            if "score" in predicted.roles or predicted.questions
-            else "it needs a column of predictions"
-        )
-        values, key = self._numbers(predicted.roles["score"]), predicted.roles.get("id")
-        if key and predicted.id_is_inferred and not (self.sides or key.is_index):
-            ids = key.distinct_numbers
-            steps = (
-                np.diff(values[: len(ids)][np.argsort(ids)])
-                if len(values) == predicted.count
-                else np.empty(0)
-            )
-            if len(steps) > 3 and ids != sorted(ids) and ((steps >= 0).all() or (steps <= 0).all()):
-                self.refuse(
-                    f"{key} may hold ids or ranks; "
-                    f"pass {self.spell(id=key.option)} or {self.spell(id='none')}"
-                )
+        is_asked_for = "score" in predicted.roles or predicted.questions
+        self.refuse("" if is_asked_for else "it needs a column of predictions")
+        values = self._numbers(predicted.roles["score"])
+        self._check_ids_are_not_ranks(values)
         with predicted.naming_faults(self.theirs["line"].array):
             for row in rows[is_met & np.isnan(values[rows])]:
                 raise CellError(row, "the prediction is missing")
             if self.how == "texts" and (rows != np.arange(len(rows))).any():
-                firsts = (
-                    self.theirs.assign(score=values).groupby(self.sides)["score"].transform("first")
-                )
-                for row in np.flatnonzero(abs(firsts - values) > 0):
-                    raise CellError(
-                        row,
-                        "this pair is also above, with another prediction; give both tables ids",
-                    )
+                by_pair = self.theirs.assign(score=values).groupby(self.sides)["score"]
+                for row in np.flatnonzero(abs(by_pair.transform("first") - values) > 0):
+                    problem = "this pair is also above, with another prediction"
+                    raise CellError(row, f"{problem}; give both tables ids")
         return np.append(values, np.nan)[rows]
+
+    def _repeats_gold(self, column: Column, rows: np.ndarray, is_met: np.ndarray) -> bool:
+        """A copy may have passed through single precision."""
+        try:
+            values = self._numbers(column)[rows[is_met]]
+        except StrlibError:
+            return False
+        return len(values) > 0 and np.allclose(values, self.ours["score"][is_met], 1e-6)
+
+    def _check_ids_are_not_ranks(self, values: np.ndarray) -> None:
+        predicted, key = self.predicted, self.predicted.roles.get("id")
+        if not (key and predicted.id_is_inferred) or self.sides or key.is_index:
+            return
+        ids = key.distinct_numbers
+        if len(values) == predicted.count and len(ids) > 4 and ids != sorted(ids):
+            steps = np.diff(values[: len(ids)][np.argsort(ids)])
+            if (steps >= 0).all() or (steps <= 0).all():
+                choices = f"{self.spell(id=key.option)} or {self.spell(id='none')}"
+                self.refuse(f"{key} may hold ids or ranks; pass {choices}")
 
 
 def _labels(frame: pd.DataFrame, column: Column) -> pd.Series:

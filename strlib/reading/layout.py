@@ -46,15 +46,10 @@ class Layout:
 
     def take_named(self, role: str, patterns: list[str]) -> None:
         for pattern in patterns:
-            # A nested key, such as "meta.id", may be about something else than the pair.
-            self.take(
-                role,
-                [
-                    each
-                    for each in self.called(pattern)
-                    if role in TEXTS or plain(each.name.rpartition(".")[0]) in ("", "pair")
-                ],
-            )
+            found = self.called(pattern)
+            if role not in TEXTS:  # A nested key, such as "meta.id", may not be about the pair.
+                found = [c for c in found if plain(c.name.rpartition(".")[0]) in ("", "pair")]
+            self.take(role, found)
 
     def take_options(self) -> None:
         for role, option in ROLES.items():

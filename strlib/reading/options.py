@@ -28,10 +28,8 @@ class Options(dict[str, str]):
         spelling: tuple[str, ...] = KEYWORDS,
         prefix: str = "",
     ) -> None:
-        self.spelling, self.prefix = (
-            getattr(given, "spelling", spelling),
-            getattr(given, "prefix", prefix),
-        )
+        self.spelling = getattr(given, "spelling", spelling)
+        self.prefix = getattr(given, "prefix", prefix)
         for name, value in (given or {}).items():
             check_choice("option", name.removeprefix("pred_"), NAMES)
             if value not in (None, ""):

@@ -78,7 +78,7 @@ class Pairs(Table):
 
     def public(self, frame: pd.DataFrame) -> pd.DataFrame:
         table = frame.filter(COLUMNS).reset_index(drop=True)
-        table.attrs = {"read": self.account()}
+        table.attrs = {"read": self.read_note()}
         return table.astype(dict.fromkeys(table.columns.intersection(GROUPS), "str"))
 
     def __iter__(self) -> Iterator[pa.Table]:
@@ -86,9 +86,8 @@ class Pairs(Table):
         kept = [
             each for each in self.columns if "texts" not in self.needs and each not in self.texts
         ]
-        for lines, found in without_summary(
-            self, [*self.roles.values(), *kept], self.summary_lines
-        ):
+        wanted = [*self.roles.values(), *kept]
+        for lines, found in without_summary(self, wanted, self.summary_lines):
             taken = {role: found[column] for role, column in self.roles.items()}
             batch, faults = {"line": arrow(lines)}, []
             for check in (self._ids, self._texts, self._scores):
@@ -161,11 +160,9 @@ class Pairs(Table):
                 yield from zip(lines.tolist(), self._keys(found, within), strict=True)
 
         ordered = np.sort(hashes or array("q", (hash(key) for _, key in rows())))
-        suspects, seen, unit = (
-            set(ordered[1:][ordered[1:] == ordered[:-1]]) - {hash("")},
-            dict[Any, int](),
-            self.source.unit,
-        )
+        suspects = set(ordered[1:][ordered[1:] == ordered[:-1]]) - {hash("")}
+        seen: dict[Any, int] = {}
+        unit = self.source.unit
         for line, key in rows() if suspects else []:
             if hash(key) in suspects and seen.setdefault(key, line) != line:
                 return (
@@ -174,7 +171,7 @@ class Pairs(Table):
                 )
         return ""
 
-    def account(self) -> str:
+    def read_note(self) -> str:
         """What was taken, in one line."""
         header, unit = self.header, self.source.unit
         passed = [each for each in self.free if each.is_numeric and not each.is_index]
@@ -193,12 +190,12 @@ class Pairs(Table):
             and f"the summary from {unit} {self.summary_lines[0]} on is left out",
             self.empty and f"empty texts: {self.empty:,}",
         ]
-        said = "; ".join(filter(None, parts))
+        line = "; ".join(filter(None, parts))
         # Only a first row of bare texts could be a header that we did not see.
         has_codes = any(Column(each.cells[:1]).is_codes for each in self.columns)
         if self.texts and not (header.names or has_codes or "header" in self.options):
-            return said + FIRST_PAIR + " and ".join(shown(each.cells[0]) for each in self.texts)
-        return said
+            return line + FIRST_PAIR + " and ".join(shown(each.cells[0]) for each in self.texts)
+        return line
 
 
 def _as_frame(table: pa.Table) -> pd.DataFrame:

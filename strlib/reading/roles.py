@@ -54,9 +54,8 @@ def _find_texts(layout: Layout, needed: bool, gold: Any) -> None:
     for side, pattern in zip(SIDES, patterns, strict=True):
         named = layout.called(pattern)
         # A column such as "doc1" may only number the documents.
-        layout.take(
-            side, [each for each in named if not each.is_codes] or (named if gold is None else [])
-        )
+        prose = [each for each in named if not each.is_codes]
+        layout.take(side, prose or (named if gold is None else []))
     if not layout.settled.isdisjoint(SIDES):  # Beside its partner, a vaguer name will do.
         for side in SIDES:
             layout.take_named(side, [*ROLE_NAMES[side], names.TEXT])
@@ -66,15 +65,9 @@ def _find_texts(layout: Layout, needed: bool, gold: Any) -> None:
     prose = [column for column in words if not column.is_tokens]
     if gold is not None and "text" not in layout.settled:
         for side in gold.frame.columns.intersection(SIDES):
-            shares = {
-                column: _share(column, gold.frame[side])
-                for column in words
-                if column in layout.free
-            }
-            layout.take(
-                side,
-                [column for column in shares if shares[column] == max(shares.values()) > 0.5][:1],
-            )
+            shares = {each: _share(each, gold.frame[side]) for each in words if each in layout.free}
+            best = [each for each in shares if shares[each] == max(shares.values()) > 0.5]
+            layout.take(side, best[:1])
     if layout.settled.isdisjoint(TEXTS):
         _guess_texts(layout, words if gold is None else prose)
         if not layout.texts and (needed or (len(prose) > 1 and gold is None)):
@@ -198,14 +191,8 @@ def _find_ids(layout: Layout, gold: Any) -> None:
         ]
         known = [column for column in known if column.distinct_numbers or not column.is_numeric]
         found = known or [column for column in found if column not in scores]
-        layout.take(
-            "id",
-            [
-                column
-                for column in rest
-                if column.name and column.name == getattr(gold.roles.get("id"), "name", "")
-            ],
-        )
+        gold_name = getattr(gold.roles.get("id"), "name", "")
+        layout.take("id", [column for column in rest if column.name == gold_name != ""])
     *sure, vague = ROLE_NAMES["id"]
     layout.take_named("id", sure)
     if counters := layout.called(vague):  # Such a column may only count these rows.
@@ -265,11 +252,8 @@ def find_prediction(
     elif graded and not graded[0].name and graded[0].has_fractions:
         found = [column for column in graded if column.has_fractions]  # The rest are confidences.
     elif graded:
-        found = [
-            column
-            for column in found
-            if column in graded + (named if set(usual) & set(graded) else usual)
-        ]
+        rivals = named if set(usual) & set(graded) else usual
+        found = [column for column in found if column in graded + rivals]
     table.take("score", found)
     _check_decimal_commas(table)
 

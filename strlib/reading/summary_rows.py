@@ -20,14 +20,13 @@ SUMMARY_ALONE, SUMMARY_FIRST = f"{SUMMARY}:?$", f"{SUMMARY}([ :(]|$)"
 def without_summary(table: Table, wanted: list[Column], left_out: list[int]) -> Iterator[Cells]:
     """The table's blocks, less the lines that go to `left_out`. A doubtful row is refused."""
     texts, doubtful = table.texts, 0
-    labels = (
-        [table.roles["id"]] if "id" in table.roles else list(filter(_may_label, table.free))[:1]
-    )
-    has_numbers = any(each.is_numeric and not each.is_index for each in table.columns)
+    labels = [table.roles["id"]] if "id" in table.roles else [*filter(_may_label, table.free)][:1]
     labels = labels if len(table.columns) > 1 else []
+    has_numbers = any(each.is_numeric and not each.is_index for each in table.columns)
+    has_only_codes = not texts and any(each.is_codes for each in labels)
     for lines, found in table.blocks(wanted + labels):
         # Unlike a pair, such a row has no code, and it lacks a text or a label.
-        is_odd = np.full(len(lines), not texts and any(each.is_codes for each in labels))
+        is_odd = np.full(len(lines), has_only_codes)
         for column in texts or labels:
             is_odd |= lengths(found[column]) == 0
         for column in labels if is_odd.any() else []:
@@ -45,9 +44,7 @@ def without_summary(table: Table, wanted: list[Column], left_out: list[int]) -> 
         if kept:
             last = [each[kept - 1].as_py() for each in words]
             is_bare = words and is_odd[kept - 1] and is_short(last) and lines[kept - 1] > 3
-            is_lacking = not all(last[len(labels) :]) or (
-                not texts and any(each.is_codes for each in labels)
-            )
+            is_lacking = has_only_codes or not all(last[len(labels) :])
             pattern = SUMMARY_FIRST if is_lacking else SUMMARY_ALONE
             is_named = (is_lacking or not texts) and any(re.match(pattern, cell) for cell in last)
             doubtful = lines[kept - 1] if is_bare or is_named else 0

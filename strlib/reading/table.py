@@ -83,8 +83,8 @@ class Table(Layout):
 
     def refuse(self, *faults: str) -> None:
         """Raise every open question, and any of these faults that is not empty, in one message."""
-        if said := [*self.questions, *filter(None, faults)]:
-            raise StrlibError(f"{self.name}: {'. Also, '.join(said)}")
+        if problems := [*self.questions, *filter(None, faults)]:
+            raise StrlibError(f"{self.name}: {'. Also, '.join(problems)}")
 
     def _count_names(self, cells: list[str]) -> int:
         """A name that the user gave is enough to mark the header."""

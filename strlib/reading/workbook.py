@@ -17,10 +17,8 @@ def open_workbook(path: Path, options: Options, count_names: Callable[[list[str]
     def likeness(title: str) -> tuple[bool, ...]:
         """Sheets that name their columns come first; then tables; notes and hidden sheets last."""
         head = [cells for _, cells in islice(_rows(book, book, title), 50)]
-        width, is_visible = (
-            max(map(filled, head), default=0),
-            book.wb[title].sheet_state == "visible",
-        )
+        width = max(map(filled, head), default=0)
+        is_visible = book.wb[title].sheet_state == "visible"
         return is_visible and width > 0, any(count_names(cells) > 1 for cells in head), width > 1
 
     # openpyxl goes by the ending of a name, but takes an open file as it is.
@@ -35,9 +33,8 @@ def open_workbook(path: Path, options: Options, count_names: Callable[[list[str]
                 best = max(map(likeness, titles))
                 chosen = [title for title in titles if likeness(title) == best]
             if len(chosen) == 1:
-                return Source(
-                    in_blocks(_unmerged(book, dict(_rows(book, results, *chosen)), *chosen))
-                )
+                rows = dict(_rows(book, results, *chosen))
+                return Source(in_blocks(_unmerged(book, rows, *chosen)))
         except Exception as error:  # A broken workbook fails in any of zip, XML or openpyxl.
             raise StrlibError("it is damaged, or is not an xlsx workbook") from error
     listed = first_few(chosen or titles, len(chosen or titles))

@@ -73,9 +73,9 @@ def start_workers(
 
 
 def execute(
-    job: Job, scratch: Path, home: Path, variables: dict[str, str], server: Any
+    job: Job, scratch: Path, directory: Path, variables: dict[str, str], server: Any
 ) -> Executed:
-    """The job works in `home`, and writes to a folder of its own under `scratch`."""
+    """The job works in `directory`, and writes to a folder of its own under `scratch`."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="nbformat|joblib")
     outcome = Outcome(Path(tempfile.mkdtemp(dir=scratch)))
@@ -99,7 +99,7 @@ def execute(
             variables = {name: variables[name] for name in variables if name != VARIABLE}
         else:
             server = None
-        kernel = jupyter.manager(private, job.notebook.path.parent, variables, home, server)
+        kernel = jupyter.manager(private, job.notebook.path.parent, variables, directory, server)
         if jupyter.TRANSPORT == "tcp":
             starting.acquire()
         try:

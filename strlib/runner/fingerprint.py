@@ -16,7 +16,7 @@ from strlib.runner.job import Job, is_merged
 from strlib.runner.plan import Plan
 from strlib.runner.store import Finished
 
-LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy")
+LIBRARIES = ("matplotlib", "numba", "numpy", "pandas", "scipy", "seaborn")
 
 
 class Fingerprints:
@@ -63,9 +63,8 @@ class Fingerprints:
         return self._key(inputs, self.plan.languages if "corpus" in job.parameters else [])
 
     def of_summary(self, finished: Finished) -> str:
-        settings = list(
-            map(self.plan.values.get, ("split", "resamples", "seed", "metric", "read_options"))
-        )
+        names = "split", "resamples", "seed", "metric", "read_options"
+        settings = [self.plan.values.get(name) for name in names]
         is_without_text = all(outcome.is_without_text for _, outcome in finished)
         return self._key([_table_digests(finished), settings, is_without_text], self.plan.languages)
 

@@ -35,8 +35,10 @@ def environment(threads: int) -> dict[str, str]:
     return dict.fromkeys(THREAD_LIMITS, str(threads)) | inline | {IN_A_RUN: "1"}
 
 
-def manager(private: str, beside: Path, variables: dict[str, str], home: Path, server: Any) -> type:
-    """A class for papermill. Its kernel works in `home`, and imports from `beside` too."""
+def manager(
+    private: str, beside: Path, variables: dict[str, str], directory: Path, server: Any
+) -> type:
+    """A class for papermill. Its kernel works in `directory`, and imports from `beside` too."""
     on_path = f"--IPKernelApp.exec_lines=__import__('sys').path.insert(0, {str(beside)!r})"
     argv = [*LAUNCH, "-f", "{connection_file}", "--HistoryManager.enabled=False", on_path]
 
@@ -55,7 +57,7 @@ def manager(private: str, beside: Path, variables: dict[str, str], home: Path, s
             if server:
                 self.provisioner = Forking(kernel_spec=self.kernel_spec, parent=self)
             # Unlike papermill's own `cwd`, this leaves the other jobs' directory alone.
-            await super().start_kernel(**options | {"cwd": str(home)})
+            await super().start_kernel(**options | {"cwd": str(directory)})
 
     return OwnKernel
 

@@ -49,15 +49,9 @@ class PathCutter:
 
     def __init__(self, named: list[str]) -> None:
         here = Path.cwd()
-        known: list[object] = [
-            here,
-            Path.home(),
-            PACKAGE.parent,
-            cache_folder(""),
-            tempfile.gettempdir(),
-            *sys.path,
-        ]
-        known += [sys.prefix, sys.base_prefix, os.environ.get("STRLIB_SEMREL", "")]
+        known: list[object] = [here, Path.home(), PACKAGE.parent, cache_folder("")]
+        known += [*sys.path, sys.prefix, sys.base_prefix, tempfile.gettempdir()]
+        known.append(os.environ.get("STRLIB_SEMREL", ""))
         paths = {path for path in map(Path, named) if not (here.name and path.is_relative_to(here))}
         for path in filter(Path.is_absolute, paths):  # Two of one name must still be told apart.
             known.append(

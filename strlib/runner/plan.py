@@ -10,6 +10,7 @@ from strlib.errors import StrlibError, check_choice, require
 from strlib.files import resolve
 from strlib.names import assignment, assignments, distinct_slugs, listed, slug
 from strlib.reading.pairs import FIRST_PAIR
+from strlib.registry import METRICS
 from strlib.runner.job import Job
 from strlib.runner.notebook import Notebook, convert, select
 from strlib.runner.places import PathCutter
@@ -48,7 +49,7 @@ class Plan:
     teams: dict[str, Any] = field(default_factory=dict)  # Each submission's predictions.
     jobs: list[Job] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # Notebook: why.
-    accounts: list[str] = field(default_factory=list)  # What was read, and how it was joined.
+    read_notes: list[str] = field(default_factory=list)  # What was read, and how it was joined.
 
     @cached_property
     def paths(self) -> PathCutter:
@@ -117,7 +118,7 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
     for name, least in {"resamples": 1, "seed": 0}.items():
         if int(typed.get(name, least)) < least:
             raise StrlibError(f"the parameter {name} must be at least {least}")
-    check_choice("metric", typed.get("metric", "spearman"), ("spearman", "pearson"))
+    check_choice("metric", typed.get("metric", "spearman"), METRICS)
     if typed.get("split"):
         check_choice("split", typed["split"], corpora.SPLITS)
 
@@ -145,22 +146,19 @@ def _values(request: Request, chosen: list[Notebook]) -> dict[str, Any]:
 
 def _read_inputs(plan: Plan) -> None:
     """Fetch and read the files now, so that a bad one is one message and not many failed jobs."""
-    corpus, accounts = plan.material, []
+    corpus, read_notes = plan.material, []
     if is_built_in := plan.corpus in corpora.BUILT_IN:
-        accounts.append(f"{plan.corpus}: every split of {', '.join(plan.languages)}")
+        read_notes.append(f"{plan.corpus}: every split of {', '.join(plan.languages)}")
     for language in plan.languages:
         for split in corpus.splits(language):
             corpus.file(language, split)
-            accounts += [] if is_built_in else [corpus.load(language, split).attrs["read"]]
-            teams = [
-                team
-                for team in plan.teams.values()
-                if split == "test" and team.origin(language, split)
-            ]
-            accounts += [team.join(corpus, language, split)[1] for team in teams]
-    for account in dict.fromkeys(accounts):
-        plan.accounts.append(
-            account if plan.values["show_text"] else account.partition(FIRST_PAIR)[0]
+            read_notes += [] if is_built_in else [corpus.load(language, split).attrs["read"]]
+            for team in plan.teams.values():
+                if split == "test" and team.origin(language, split):
+                    read_notes.append(team.join(corpus, language, split)[1])
+    for read_note in dict.fromkeys(read_notes):
+        plan.read_notes.append(
+            read_note if plan.values["show_text"] else read_note.partition(FIRST_PAIR)[0]
         )
     for name, team in plan.teams.items():
         if not any(team.origin(language, "test") for language in corpus.languages):

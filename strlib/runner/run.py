@@ -30,7 +30,7 @@ def run(plan: Plan, request: Request) -> Finished:
                     f"{path} quotes the corpus in a cell, so its page would show text"
                 )
     with store.claimed():
-        print(*(f"Read {account}" for account in plan.accounts), sep="\n", file=sys.stderr)
+        print(*(f"Read {read_note}" for read_note in plan.read_notes), sep="\n", file=sys.stderr)
         folder.record(store, folder.written(store))  # While the originals that tell are all there.
         finished, executed = _recall_or_execute(plan, request, store, keys)
         key = keys.of_summary(finished)

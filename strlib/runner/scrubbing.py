@@ -62,9 +62,8 @@ def _joined(outputs: list[NotebookNode]) -> list[NotebookNode]:
 def _without_paths(plan: Plan, output: NotebookNode) -> NotebookNode:
     """In data, a path may be an id or part of a text, so only the run's own are cut."""
     is_data = output.get("data", {}).keys() - {"text/plain"}
-    return nbformat.from_dict(
-        _cleaned(output, plan.paths.cut_named if is_data else plan.paths.cut_any)
-    )
+    cut = plan.paths.cut_named if is_data else plan.paths.cut_any
+    return nbformat.from_dict(_cleaned(output, cut))
 
 
 def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
@@ -92,16 +91,11 @@ def _withhold(job: Job, notebook: NotebookNode, outcome: Outcome) -> None:
         for number, output in enumerate(cell.get("outputs", [])):
             is_allowed = "strlib" in output.get("metadata", {})
             # What a user's system displays has no mark of ours, and no execution count.
-            if is_ours:
-                is_planned = output.output_type == "execute_result" or not job.runs_users_code
-                is_allowed |= is_planned and output.get("name", output.output_type) not in (
-                    "error",
-                    "stderr",
-                )
+            if is_ours and (output.output_type == "execute_result" or not job.runs_users_code):
+                is_allowed |= output.get("name", output.output_type) not in ("error", "stderr")
             if not is_allowed:
-                cell.outputs[number] = nbformat.v4.new_output(
-                    "stream", name="stderr", text=WITHHELD if is_ours else ADVICE
-                )
+                text = WITHHELD if is_ours else ADVICE
+                cell.outputs[number] = nbformat.v4.new_output("stream", name="stderr", text=text)
     if not is_ours:
         notebook.metadata.pop("widgets", None)
         record = outcome.folder / ALLOWED_FILES

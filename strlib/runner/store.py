@@ -61,9 +61,8 @@ class Store:
 
     def keep(self, key: str, outcome: Outcome) -> Outcome:
         """Take over a scratch folder in one step. A failure stays there, and replaces nothing."""
-        pattern = {"done": "**/*.*", "partial": "**/*.*", "failed": "notebook.*"}.get(
-            outcome.status
-        )
+        patterns = {"done": "**/*.*", "partial": "**/*.*", "failed": "notebook.*"}
+        pattern = patterns.get(outcome.status)
         for path in sorted(outcome.folder.glob(pattern)) if pattern else []:
             if path.is_file():
                 outcome.files[path.relative_to(outcome.folder).as_posix()] = digest(path)

@@ -14,7 +14,6 @@ from strlib import plots
 from strlib.errors import StrlibError
 from strlib.evaluation import evaluate, latex, views
 from strlib.files import write_text
-from strlib.plots.saving import SAMPLE_MARK
 from strlib.reading.writing import as_csv
 from strlib.runner.job import is_merged, is_table
 from strlib.runner.plan import Plan
@@ -44,9 +43,8 @@ def summarise(plan: Plan, finished: Finished, scratch: Path) -> Outcome:
     """Like a job, it leaves a folder. Its `summary.json` has what the index and terminal say."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     tables = defaultdict(pd.DataFrame, merge_tables(finished, folder))
-    left_out = (
-        tables["left_out.csv"].reindex(columns=["system", "reason", "language"]).astype("str")
-    )
+    left_out = tables["left_out.csv"].reindex(columns=["system", "reason", "language"])
+    left_out = left_out.astype("str")
     overview: dict[str, Any] = {"left_out": views.left_out(left_out)}
     if len(tables["evaluated.csv"]):
         try:
@@ -64,43 +62,29 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
     scored = scored.drop_duplicates([*SCORE, "pair_id"])
     scored = scored.assign(prediction=[float(cell or "nan") for cell in scored["prediction"]])
     splits = scored["split"].unique()
+    given = plan.material.options.items()
+    options = {name: value for name, value in given if not name.startswith("pred_")}
+    method = plan.values.keys() & {"resamples", "seed", "metric"}
     results = evaluate(
         dict(list(scored.groupby("system", sort=False))),
         plan.corpus,
         sorted(scored["language"].unique()),
         splits[0] if len(splits) == 1 else plan.values.get("split"),
-        read_options={
-            name: value
-            for name, value in plan.material.options.items()
-            if not name.startswith("pred_")
-        }
-        | {"pred_score": "prediction"},
-        **{
-            name: plan.values[name] for name in plan.values.keys() & {"resamples", "seed", "metric"}
-        },
+        read_options=options | {"pred_score": "prediction"},
+        **{name: plan.values[name] for name in method},
     )
     # The jobs know better why a system has no predictions.
     known = results.skipped.merge(left_out, on=["system", "language"])
     results.skipped = results.skipped[~results.skipped["system"].isin(known["system"])]
     ranking = results.ranking()
-    # The signatures are in scores.csv.
-    for name, table in {
-        "comparison": results.table.drop(columns="signature"),
-        "ranking": ranking,
-    }.items():
-        write_text(folder / "results" / f"{name}.csv", as_csv(table))
-    places = (
-        ranking["rank"].astype("str")
-        + " ("
-        + ranking["best_rank"].astype("str")
-        + "–"
-        + ranking["worst_rank"].astype("str")
-        + ")"
-    )
+    comparison = results.table.drop(columns="signature")  # Those are in scores.csv.
+    write_text(folder / "results/comparison.csv", as_csv(comparison))
+    write_text(folder / "results/ranking.csv", as_csv(ranking))
     write_text(folder / "results/scores.tex", results.to_latex())
-    caption = SAMPLE_MARK if results.is_sample else ""
+    ranks = pd.Series(f"{r.rank} ({r.best_rank}–{r.worst_rank})" for r in ranking.itertuples())
+    grid = views.grid(results, ranks).fillna("").reset_index()
     figure = results.plot()
-    plots.save(figure, folder / "figures/comparison.png", caption)
+    plots.save(figure, folder / "figures/comparison.png")
     plt.close(figure)
     return {
         "printed": repr(results),
@@ -108,10 +92,7 @@ def _compare(plan: Plan, scored: pd.DataFrame, left_out: pd.DataFrame, folder: P
         "best": results.best().to_dict("records"),
         "mean_languages": results.mean_languages,
         "metric": results.metric,
-        "ranking": views.grid(results, places)
-        .fillna("")
-        .reset_index()
-        .to_html(index=False, border=0),
+        "ranking": grid.to_html(index=False, border=0),
     }
 
 

@@ -12,7 +12,7 @@ from strlib.stats.inference import (
     rho,
     spearman,
 )
-from strlib.stats.resampled import METRICS, RESAMPLES, has_ranking
+from strlib.stats.resampled import RESAMPLES, has_ranking
 
-__all__ = ["ALPHA", "METRICS", "RESAMPLES", "Estimate", "compare", "has_ranking", "holm"]
+__all__ = ["ALPHA", "RESAMPLES", "Estimate", "compare", "has_ranking", "holm"]
 __all__ += ["interval", "partial_spearman", "pearson", "percentiles", "rho", "spearman"]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from strlib.errors import StrlibError, check_aligned, check_choice
+from strlib.registry import METRICS
 from strlib.stats.bootstrap import resampled_correlations
 from strlib.stats.recurrence import (
     Recurrence,
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 RESAMPLES = 10_000
-METRICS = {"spearman": spearman_influence, "pearson": pearson_influence}
+INFLUENCES = {"spearman": spearman_influence, "pearson": pearson_influence}
 FEWEST_FOR_INTERVAL = 10  # Pairs. With fewer, the resamples are too alike to show the uncertainty.
 
 
@@ -59,7 +60,7 @@ class Resampled:
         draws = resampled_correlations(systems, labels, resamples, seed, metric).clip(-1, 1)
         if len(labels) < FEWEST_FOR_INTERVAL:
             draws[:, 1:] = np.nan
-        influences = np.array([METRICS[metric](scores, labels) for scores in systems])
+        influences = np.array([INFLUENCES[metric](scores, labels) for scores in systems])
         return cls(draws, influences / len(labels), texts)
 
     def sums(self, weights: ArrayLike) -> np.ndarray:

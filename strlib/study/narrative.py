@@ -38,13 +38,13 @@ def plain(text: str) -> str:
 def verdict(row: Any) -> str:
     """A row of `Results.table` as a sentence: its score, and how it stands to its baseline."""
     value = row.pearson if hasattr(row, "pearson") else row.spearman
-    said = f"**{plain(row.system)}** scores {interval(value, row.low, row.high)}"
+    opening = f"**{plain(row.system)}** scores {interval(value, row.low, row.high)}"
     if row.system == row.baseline or pd.isna(row.p):
-        return f"{said}."
+        return f"{opening}."
     standing = "better than" if row.difference > 0 else "worse than"
     standing = standing if row.p < ALPHA else "not clearly different from"
     gap = interval(row.difference, row.difference_low, row.difference_high, "+z.3f")
-    return f"{said}, which is {standing} {plain(row.baseline)} ({gap})."
+    return f"{opening}, which is {standing} {plain(row.baseline)} ({gap})."
 
 
 def readable(frame: pd.DataFrame, digits: int = 3, **headings: str) -> pd.DataFrame:

@@ -60,14 +60,14 @@ class Parameters:
             setattr(self, each.name, value)
             if value != default and each.name not in ("corpus", "language"):
                 self._changed[each.name] = value
-        self._refuse_strays()
+        self._refuse_undeclared()
         if self.split:
             check_choice("split", self.split, corpora.SPLITS)
         if self.corpus not in corpora.BUILT_IN:
             self.corpus = str(resolve(self.corpus))
         self.folder = resolve(self.out or str(self._by_hand()))
 
-    def _refuse_strays(self) -> None:
+    def _refuse_undeclared(self) -> None:
         """papermill hands over any name, also one that the notebook never passes on to us."""
         declared: set[str] = set()
         for cell in _cells_run():

@@ -52,14 +52,9 @@ class Study(Parameters):
     def experiments(self) -> list[Experiment]:
         """The notebook's language, or each of its languages."""
         corpus = Corpus(self.corpus, self.read_options)
-        return [
-            Experiment(
-                corpus, language, self.split, self.encoder, self.resamples, self.seed, self.metric
-            )
-            for language in dict.fromkeys(
-                listed(self.language) or self.languages or corpus.languages
-            )
-        ]
+        languages = listed(self.language) or self.languages or corpus.languages
+        settings = self.split, self.encoder, self.resamples, self.seed, self.metric
+        return [Experiment(corpus, language, *settings) for language in dict.fromkeys(languages)]
 
     @property
     def experiment(self) -> Experiment:
@@ -131,9 +126,8 @@ class Study(Parameters):
         if answer is not ...:
             from strlib.study import exercises
 
-            narrative.check(
-                answer, *getattr(exercises, exercise)(replace(self, out=str(self.folder)))
-            )
+            fresh = replace(self, out=str(self.folder))
+            narrative.check(answer, *getattr(exercises, exercise)(fresh))
 
     def evaluate(
         self, systems: Any, baseline: str | None = None, split: str = "", seeds: Any = None
@@ -160,14 +154,14 @@ class Study(Parameters):
         tables = [results.table]
         if experiment.split == "test" and "dev" in experiment.splits:
             tables.append(self.evaluate(named, baseline, "dev").table)
-        # The report compares the systems of all notebooks from the last two.
-        for file, table in {
-            "results/scores.csv": pd.concat(tables)[
-                [*PLACE, self.metric, "low", "high", "signature"]
-            ],
+        columns = [*PLACE, self.metric, "low", "high", "signature"]
+        kept = {
+            "results/scores.csv": pd.concat(tables)[columns],
+            # From these two, the report compares the systems of all notebooks.
             "evaluated.csv": results.predictions.assign(split=experiment.split),
             "left_out.csv": results.skipped,
-        }.items():
+        }
+        for file, table in kept.items():
             earlier = self._recorded.get(file, table)
             self._recorded[file] = pd.concat([earlier[~earlier["system"].isin(named)], table])
             if len(self._recorded[file]):
@@ -206,10 +200,7 @@ class Study(Parameters):
         """Show results with a link to their LaTeX, and to the CSV if one was saved."""
         if len(results.table):
             self.save_latex(latex.as_shown(results), name)
-        files = [
-            path.relative_to(self.folder).as_posix()
-            for path in self.folder.glob(f"results/{name}.*")
-        ]
+        files = [f"results/{path.name}" for path in self.folder.glob(f"results/{name}.*")]
         display(results, metadata=allow(files=sorted(files)))
 
     def save_latex(self, text: str, name: str) -> None:
@@ -239,7 +230,10 @@ class Study(Parameters):
     def _say_what_was_read(self, experiments: list[Experiment]) -> None:
         if self.corpus not in BUILT_IN:
             lines = [
-                line for each in experiments for part in each.splits for line in each.account(part)
+                line
+                for each in experiments
+                for part in each.splits
+                for line in each.read_note(part)
             ]
             for line in dict.fromkeys(line.partition(FIRST_PAIR)[0] for line in lines):
                 # A run could not cut this machine's folders out of the escaped text.
@@ -267,25 +261,18 @@ class Study(Parameters):
             self._say_where(self.folder / file)
 
     def _save_predictions(self, name: str, system: Any, results: Results, folder: str) -> None:
-        own = results.predictions[results.predictions["system"] == name]
+        scores = results.predictions.query("system == @name")["prediction"].to_numpy()
         try:
             ids = self.experiment.load("test")["pair_id"]
-            is_at_hand = self.experiment.split == "test" and len(own)
-            scores = (
-                own["prediction"].to_numpy()
-                if is_at_hand
-                else self.run(name, system, "test").scores
-            )
+            if self.experiment.split != "test" or not len(scores):
+                scores = self.run(name, system, "test").scores
         except NotApplicable:  # There is no test split, or the results have given the reason.
             return
         allow(ids)
-        write_predictions(
-            written := BytesIO(), [{"PairID": strings(ids), "Pred_Score": arrow(scores)}]
-        )
-        self._write(
-            written.getvalue().decode(),
-            f"results/predictions/{folder}/pred_{slug(self.language)}.csv",
-        )
+        written = BytesIO()
+        write_predictions(written, [{"PairID": strings(ids), "Pred_Score": arrow(scores)}])
+        file = f"results/predictions/{folder}/pred_{slug(self.language)}.csv"
+        self._write(written.getvalue().decode(), file)
 
     def _note_failure(self, name: str, error: Exception) -> str:
         """Name the user's own line. An error's words may quote a text, so no table gets them."""

@@ -7,12 +7,5 @@ from strlib.systems.naming import create, declares, has_own_fit, is_built_in, na
 from strlib.systems.scoring import predict
 
 __all__ = ["SYSTEMS", "System", "create", "declares", "fit", "fitted_copy", "for_scoring"]
-__all__ += [
-    "has_own_fit",
-    "is_built_in",
-    "name_of",
-    "predict",
-    "relatedness",
-    "takes",
-    "training_table",
-]
+__all__ += ["has_own_fit", "is_built_in", "name_of", "predict", "relatedness", "takes"]
+__all__ += ["training_table"]

@@ -100,7 +100,7 @@ def training_table(train: Training, options: Mapping[str, str] | None = None) ->
     from strlib.reading.options import READ_FIRST, Options
     from strlib.reading.pairs import Pairs
 
-    tables, accounts = [], []
+    tables, read_notes = [], []
     for number, part in enumerate(train if isinstance(train, list | tuple) else [train]):
         is_file, own = isinstance(part, str | Path), Options(options, READ_FIRST)
         own.setdefault("id", "none")  # Training has no use for them.
@@ -119,9 +119,9 @@ def training_table(train: Training, options: Mapping[str, str] | None = None) ->
                 f"{pairs.name}: {tested:,} rows marked test are left out of training"
             )
         tables.append(table[table["split"] != "test"])
-        accounts.append(pairs.account())
+        read_notes.append(pairs.read_note())
     if not any(map(len, tables)):
         raise StrlibError("there are no training pairs")
     whole = pd.concat(tables, ignore_index=True)
-    whole.attrs = {"accounts": accounts}
+    whole.attrs = {"read_notes": read_notes}
     return whole

@@ -22,19 +22,15 @@ from strlib.systems.base import System
 if TYPE_CHECKING:
     import pandas as pd
 
+FLAGS = "needs_labels", "learns_from_texts", "needs_encoder", "other_languages", "pairwise"
+
 
 class UserSystem(System):
     """A user's function, or an object with `predict`. Having its own `fit` shows that it learns."""
 
     def __init__(self, scorer: Any) -> None:
         self.scorer = scorer
-        for flag in (
-            "needs_labels",
-            "learns_from_texts",
-            "needs_encoder",
-            "other_languages",
-            "pairwise",
-        ):
+        for flag in FLAGS:
             setattr(self, flag, declares(scorer, flag))
         if hasattr(scorer, "predict_interval"):
             self.predict_interval = scorer.predict_interval

@@ -356,3 +356,9 @@ def test_each_part_of_a_split_table_names_its_rows():
     cells = pd.DataFrame({"Track": "A", "Language": ["amh", "kin"], "x" * 25: "1", "y" * 25: "2"})
     lines = tables(cells, width=250).splitlines()
     assert [line for line in lines if "kin" in line] == [r"A & kin & 1 \\", r"A & kin & 2 \\"]
+
+
+def test_a_figure_of_the_sample_is_marked_however_it_is_saved():
+    assert "SAMPLE" in strlib.evaluate(["satlab"], "sample", "eng").plot().get_supxlabel()
+    own = strlib.evaluate(["satlab"], strlib.load("sample", "eng"))
+    assert not own.plot().get_supxlabel()

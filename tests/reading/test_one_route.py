@@ -251,7 +251,7 @@ def test_summary_rows_and_a_second_header_never_count_as_pairs(columns, as_file)
         *lines[:9], "\ufeff", lines[0], *lines[9:], f"{gap}\nMax{gap}1\nStd. dev{gap}.2\n"
     )
     assert found.table.spearman[0] == pytest.approx(TRUTH)
-    assert "the summary from" in found.accounts[0]
+    assert "the summary from" in found.read_notes[0]
     for label in ("", "Mittelwert"):
         with pytest.raises(StrlibError, match=r"summary|blank"):
             evaluated(*lines, f"{label}{gap}0.5\n")

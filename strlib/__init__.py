@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from strlib.systems import fit, relatedness
     from strlib.systems.explain import explain
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "StrlibError",
     "compare",

@@ -138,7 +138,9 @@ def _note_errors(notebook: NotebookNode, outcome: Outcome) -> None:
                 outcome.status = "failed"
                 outcome.message = f"cell {cell.execution_count}: {error.ename}: {outcome.message}"
     if (failures := outcome.folder / FAILURES).exists():
-        lines = dict.fromkeys([*failures.read_text("utf-8").splitlines(), outcome.message])
+        lines = failures.read_text("utf-8").splitlines()
+        if outcome.status == "failed":  # A reason to skip would only repeat the system's failure.
+            lines.append(outcome.message)
         outcome.status = "partial" if outcome.status == "done" else "failed"
-        outcome.message = "\n".join(filter(None, lines))
+        outcome.message = "\n".join(dict.fromkeys(lines))
         failures.unlink()

@@ -93,7 +93,7 @@ def _sentences(text1: str, text2: str, system: System | str | None) -> str:
     shares = shading(*texts, system) if system else [np.zeros(len(text)) for text in texts]
     darkest = max(side.max(initial=1e-12) for side in shares)
     lines = (shaded(text, side / darkest) for text, side in zip(texts, shares, strict=True))
-    look = "text-align: start; white-space: pre-wrap; margin: 0.3em 0"
+    look = "text-align: start; white-space: pre-wrap; margin: 0.8em 0"
     return "".join(f'<div dir="auto" style="{look}">{line}</div>' for line in lines)
 
 

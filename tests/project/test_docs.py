@@ -51,6 +51,7 @@ def test_the_tables_of_the_two_papers_systems():
     said = page("docs/results.md")
     for system in ("overlap", "satlab", "satlab-tfidf"):
         assert row(f"`{system}`", scores(system, TRACK_B)) in said
+        assert row(f"`{system}`", scores(system, "amh arq eng hau hin pan")) in page("README.md")
     labels = {"cosine": ": frozen LaBSE", "ysp": ", with LaBSE", "siamese": ""}
     for system, label in labels.items():
         own = scores(system, YSP)

@@ -20,8 +20,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOT_RUN = {
     r"make (run|test)$": "`.ci/run` begins with these",
-    r"make study$": "it downloads SemRel",
-    r"make lab$|jupyter lab ": "it serves until it is stopped",
+    r"jupyter lab ": "it serves until it is stopped",
     r"pip install ": "it needs the network",
     r"strlib run .*--neural": "it downloads LaBSE",
     r"strlib (evaluate|fit) .*finetuned": "it trains for an hour",

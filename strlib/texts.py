@@ -1,6 +1,6 @@
 """Check the columns of texts that a caller passes, wherever they are going."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from contextlib import suppress
 from typing import Any
 
@@ -10,14 +10,12 @@ from strlib.errors import MAX_TEXT_LENGTH, StrlibError, check_aligned
 
 
 def as_lists(texts1: Any, texts2: Any) -> list[list[str]]:
-    check_aligned(texts1=texts1, texts2=texts2)
-    return _of_one_length(as_list("texts1", texts1), as_list("texts2", texts2))
+    return _both(as_list, texts1, texts2)
 
 
 def as_utf8(texts1: Any, texts2: Any) -> list[Any]:
     """As `Texts` for the kernels. What pandas, polars or pyarrow holds that way is not copied."""
-    check_aligned(texts1=texts1, texts2=texts2)
-    return _of_one_length(_as_utf8("texts1", texts1), _as_utf8("texts2", texts2))
+    return _both(_as_utf8, texts1, texts2)
 
 
 def as_list(name: str, texts: Any) -> list[str]:
@@ -60,7 +58,9 @@ def _as_utf8(name: str, texts: Any) -> Any:
     return texts if isinstance(texts, Texts) else Texts.of(as_list(name, texts))
 
 
-def _of_one_length(first: Any, second: Any) -> list[Any]:
+def _both(convert: Callable, texts1: Any, texts2: Any) -> list[Any]:
+    check_aligned(texts1=texts1, texts2=texts2)
+    first, second = convert("texts1", texts1), convert("texts2", texts2)
     if len(first) != len(second):
         raise StrlibError(f"texts1 has {len(first):,} texts but texts2 has {len(second):,}")
     return [first, second]

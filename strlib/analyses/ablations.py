@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from strlib.names import as_call
+from strlib.registry import METRICS
 
 # Named as in the paper's Table 1, which opens with "Submitted" and closes with "Best".
 CHANGES: dict[str, dict[str, Any]] = {
@@ -34,7 +35,7 @@ def paper_rows(table: pd.DataFrame) -> pd.DataFrame:
     rows = pd.concat([table, best], ignore_index=True).rename(columns={"system": "variant"})
     absolute = rows["variant"].isin(ABSOLUTE_ROWS)
     return rows.assign(
-        ours=rows[_metric(rows)].where(absolute, rows["difference"]),
+        ours=rows.filter(METRICS).iloc[:, 0].where(absolute, rows["difference"]),
         ours_low=rows["low"].where(absolute, rows["difference_low"]),
         ours_high=rows["high"].where(absolute, rows["difference_high"]),
     )
@@ -43,7 +44,9 @@ def paper_rows(table: pd.DataFrame) -> pd.DataFrame:
 def for_saving(rows: pd.DataFrame) -> pd.DataFrame:
     """The columns of `ablations.csv`, whose interval is that of the difference."""
     paired = rows.assign(low=rows["difference_low"], high=rows["difference_high"])
-    return paired[["variant", "language", "split", _metric(rows), "difference", "low", "high", "p"]]
+    return paired.filter(
+        ["variant", "language", "split", *METRICS, "difference", "low", "high", "p"]
+    )
 
 
 def factorial(
@@ -66,7 +69,3 @@ def factorial(
         for term in [*combinations(factors, 1), *combinations(factors, 2)]
     }
     return list(cells), weights
-
-
-def _metric(rows: pd.DataFrame) -> str:
-    return "pearson" if "pearson" in rows else "spearman"

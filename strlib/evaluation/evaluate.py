@@ -19,7 +19,7 @@ from strlib.evaluation.experiment import Experiment, Run
 from strlib.evaluation.results import Results
 from strlib.names import listed
 from strlib.stats import RESAMPLES
-from strlib.systems import takes
+from strlib.systems.naming import check_effect, takes
 
 NO_SCORES = "there are no varied gold scores"
 
@@ -59,12 +59,9 @@ def evaluate(
     last = max((each.split for each in experiments), key=corpora.SPLITS.index)
     named = by_name(systems, last)
     scorers = [system for system in named.values() if not isinstance(system, Predictions | Runs)]
-    for parameter, value in {"encoder": encoder or None, "seed": seeds}.items():
-        # This finds every system now, so a mistake in the last name does not wait for the others.
-        if not [each for each in scorers if takes(each, parameter)] and value is not None:
-            raise StrlibError(
-                f"the {parameter} would have no effect on these systems: leave it out"
-            )
+    for each in scorers:  # Find each now, so that a wrong name does not wait for the others.
+        takes(each, "seed")
+    check_effect(scorers, "these systems", encoder=encoder or None, seed=seeds)
     results = evaluate_on(experiments, named, baseline, seeds=seeds)
     if results.table.empty:
         first = experiments[0]

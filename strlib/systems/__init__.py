@@ -3,9 +3,8 @@
 from strlib.registry import SYSTEMS
 from strlib.systems.base import System
 from strlib.systems.fitting import fit, fitted_copy, for_scoring, relatedness, training_table
-from strlib.systems.naming import create, declares, has_own_fit, is_built_in, name_of, takes
+from strlib.systems.naming import create, declares, has_own_fit, is_built_in, name_of
 from strlib.systems.scoring import predict
 
 __all__ = ["SYSTEMS", "System", "create", "declares", "fit", "fitted_copy", "for_scoring"]
-__all__ += ["has_own_fit", "is_built_in", "name_of", "predict", "relatedness", "takes"]
-__all__ += ["training_table"]
+__all__ += ["has_own_fit", "is_built_in", "name_of", "predict", "relatedness", "training_table"]

@@ -13,7 +13,7 @@ import numpy as np
 
 from strlib.errors import StrlibError
 from strlib.systems.base import System
-from strlib.systems.naming import create, declares, find, has_own_fit, name_of, takes
+from strlib.systems.naming import check_effect, create, declares, find, has_own_fit, name_of
 from strlib.systems.scoring import predict
 
 if TYPE_CHECKING:
@@ -55,9 +55,7 @@ def for_scoring(
     if system is None:
         system = "cosine" if encoder else "satlab"
     name = name_of(system)
-    for parameter, value in {"encoder": encoder or None, "seed": seed}.items():
-        if value is not None and not takes(system, parameter):
-            raise StrlibError(f"the {parameter} would have no effect on {name}: leave it out")
+    check_effect([system], name, encoder=encoder or None, seed=seed)
     made = create(system, encoder, seed or 0)
     is_saved = made.is_fitted and isinstance(system, str | Path)
     if train is None or (isinstance(train, list | tuple) and not train):

@@ -78,6 +78,13 @@ def takes(system: Any, parameter: str) -> bool:
     return parameter in _open_parameters(*find(system))
 
 
+def check_effect(systems: list[Any], called: str, **arguments: object) -> None:
+    """Refuse an argument that is given, but that none of these systems would take."""
+    for parameter, value in arguments.items():
+        if value is not None and not any(takes(each, parameter) for each in systems):
+            raise StrlibError(f"the {parameter} would have no effect on {called}: leave it out")
+
+
 def declares(system: Any, flag: str) -> bool:
     """One of the flags of `System`, read without running a constructor."""
     found = saved.kind(Path(system).expanduser()) if _is_saved(system) else find(system)[0]

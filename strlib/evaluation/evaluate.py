@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from strlib import corpora
 from strlib.corpora import Corpus
@@ -18,6 +17,7 @@ from strlib.evaluation.contenders import Runs, by_name
 from strlib.evaluation.experiment import Experiment, Run
 from strlib.evaluation.results import Results
 from strlib.names import listed
+from strlib.progress import progress
 from strlib.stats import RESAMPLES
 from strlib.systems.naming import check_effect, takes
 
@@ -96,9 +96,8 @@ def evaluate_on(
         raise StrlibError("seeds must be a number from 1 up, or a list of different seeds")
     runs: dict[Experiment, dict[str, list[Run]]] = {experiment: {} for experiment in experiments}
     skipped = []
-    for experiment, name in tqdm(
-        list(product(experiments, named)), "Predicting", leave=False, delay=5
-    ):
+    tasks = list(product(experiments, named))
+    for experiment, name in progress(tasks, desc="Predicting", leave=False):
         try:
             runs[experiment][name] = _runs(experiment, name, named[name], split, each_seed)
         except NotApplicable as reason:

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from strlib.errors import StrlibError, check_choice, require
 from strlib.names import as_call, parse_call
 from strlib.neural import layers, machine, sources
 from strlib.neural.cache import Cache, Entry, Pair
+from strlib.progress import progress
 from strlib.texts import as_list, as_lists
 
 DEFAULT_ENCODER = "sentence-transformers/LaBSE"
@@ -169,7 +169,7 @@ class Encoder:
             # Another process may have done some of them while this one waited.
             missing = yield from stored.look_up(missing)
             label = Path(self.name).name
-            with tqdm(desc=label, total=len(missing), leave=False, mininterval=1, delay=5) as bar:
+            with progress(desc=label, total=len(missing), leave=False, mininterval=1) as bar:
                 for key, entry in compute(missing) if missing else ():
                     if not np.isfinite(entry.vector).all():
                         raise sources.cannot(

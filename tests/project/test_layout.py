@@ -4,8 +4,8 @@ import ast
 
 from strlib.files import PACKAGE
 
-ORDER = """errors registry names files compiled utf8 texts reading corpora sharing ngrams stats
-neural systems evaluation analyses plots study runner cli""".split()  # noqa: SIM905
+ORDER = """errors registry names files progress compiled utf8 texts reading corpora sharing ngrams
+stats neural systems evaluation analyses plots study runner cli""".split()  # noqa: SIM905
 EXCEPTIONS = {("evaluation", "plots")}  # `Results.plot` imports them when called, as pandas does.
 
 

@@ -21,6 +21,7 @@ from publish import mark_as_ours
 
 from strlib import StrlibError
 from strlib.cli import main
+from strlib.progress import progress
 
 SENTENCE = "Ünal's <b>ferry</b> & crew left the harbour at noon"
 PAIRS = f"text1,text2,score\n{SENTENCE},the cat,3\na dog,one boat,1\n"
@@ -391,6 +392,14 @@ def test_a_run_without_text_withholds_warnings_and_what_a_users_system_prints(go
     assert holding(out, "gold 0.75")
     go(*NO_TEXT, "--system", "loud:score")
     assert not holding(out, "gold 0.75")
+
+
+def test_our_own_progress_bars_stay_out_of_a_run(go, out):
+    shown = "from strlib.progress import progress; print('hidden:', progress().disable)"
+    write_notebook("mine.ipynb", shown, defaults='corpus = ""')
+    go(notebook="mine.ipynb")
+    assert holding(out / "notebooks", "hidden: True")
+    assert not progress().disable
 
 
 def test_a_progress_bar_is_kept_as_its_last_state(go, out):

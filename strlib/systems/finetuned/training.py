@@ -8,11 +8,11 @@ from pickle import UnpicklingError
 import numpy as np
 import pandas as pd
 import torch
-from tqdm import tqdm
 
 from strlib.files import replacing
 from strlib.neural import Encoder
 from strlib.neural.model import batches
+from strlib.progress import progress
 from strlib.systems.finetuned.network import TOKENS, CrossEncoder
 from strlib.systems.finetuned.recipe import Recipe
 
@@ -66,8 +66,8 @@ def train(
         optimiser.load_state_dict(moments)
 
     saved = time.monotonic()
-    shown = {"initial": done, "smoothing": 0.02, "mininterval": 5, "delay": 5}
-    for step in tqdm(range(done, len(steps)), "fine-tuning", len(steps), **shown):
+    shown = {"total": len(steps), "initial": done, "smoothing": 0.02, "mininterval": 5}
+    for step in progress(range(done, len(steps)), desc="fine-tuning", **shown):
         share = (step + 0.5) / len(steps)
         rate = recipe.rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
         for group, factor in zip(optimiser.param_groups, (1, NEW_RATE), strict=True):

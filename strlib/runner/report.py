@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 import jinja2
 
 from strlib import corpora
-from strlib.names import slug
+from strlib.names import distinct_slugs
 from strlib.runner.job import Job
 from strlib.runner.plan import Plan
 from strlib.runner.store import Finished, Outcome
@@ -25,6 +25,7 @@ LINK = re.compile(r'<a href="(?![a-z]+:|#)([^"#]*)[^>]*>(.*?)</a>', re.DOTALL)
 
 def notebook_page(job: Job, outcome: Outcome, with_pages: list[Job]) -> str:
     """Put a job's cells among the other pages of this run, and lead its links to their files."""
+    slugs = distinct_slugs([other.language for other in with_pages if other.language] or [""])
 
     def url(target: Path | str) -> str:
         return quote(Path(os.path.relpath(target, job.page.parent)).as_posix())
@@ -34,12 +35,11 @@ def notebook_page(job: Job, outcome: Outcome, with_pages: list[Job]) -> str:
         pages: dict[str, str] = {}
         for other in with_pages:
             if other.language in ("", language):
-                ending = "" if other.language else f"#in-{slug(language)}"
+                ending = "" if other.language else f"#in-{slugs[language]}"
                 pages.setdefault(other.notebook.name, url(other.page) + ending)
         return pages
 
-    every = dict.fromkeys(other.language for other in with_pages if other.language)
-    languages = [job.language] if job.language else list(every) or [""]
+    languages = [job.language] if job.language else list(slugs)
     targets = {f"{other.notebook.name}.ipynb": url(other.page) for other in reversed(with_pages)}
     targets |= {f"{name}.ipynb": page for name, page in pages_in(languages[0]).items()}
     targets |= {file: url(path) for file in outcome.files if (path := job.shown_at(file))}
@@ -53,7 +53,7 @@ def notebook_page(job: Job, outcome: Outcome, with_pages: list[Job]) -> str:
         job=job,
         url=url,
         failure=outcome.message,
-        routes={slug(language): pages_in(language) for language in languages},
+        routes={slugs[language]: pages_in(language) for language in languages},
         siblings=[other for other in with_pages if other.notebook is job.notebook],
         cells=LINK.sub(relink, (outcome.folder / "notebook.html").read_text("utf-8")),
     )

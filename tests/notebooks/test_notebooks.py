@@ -281,9 +281,9 @@ def test_a_users_system_and_a_real_team_join_the_profiles(tmp_path, shared):
     options = ["--system", "mine:Matcher", "--submission", f"Theirs={shared}/submissions/YSP"]
     languages = ["--languages", "afr,amh,arq,esp,hau,kin,mar,tel"]
     strlib_run(tmp_path, "semrel", "--notebooks", "07", *options, *languages)
-    table = pd.read_csv(tmp_path / "runs/semrel/results/profiles.csv").set_index(
-        ["team", "language"]
-    )
-    assert set(table.loc["mine:Matcher (here)"].index) == {"afr", "amh", "arq", "hau", "kin"}
-    assert table.loc[("Theirs (here)", "amh"), "track"] == "A"
-    assert table.loc[("Theirs (here)", "amh"), "spearman"] == pytest.approx(0.643, abs=0.0005)
+    table = pd.read_csv(tmp_path / "runs/semrel/results/profiles.csv")
+    own = table.query("team == 'mine:Matcher (here)'")
+    assert set(own.language) == {"afr", "amh", "arq", "hau", "kin"}
+    (theirs,) = table.query("team == 'Theirs (here)' and language == 'amh'").itertuples()
+    assert theirs.track == "A"
+    assert theirs.spearman == pytest.approx(0.643, abs=0.0005)
